@@ -1,0 +1,1 @@
+"""The `mask-transformer` command. Each command imports its heavy modules only when it runs."""

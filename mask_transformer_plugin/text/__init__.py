@@ -1,0 +1,1 @@
+"""Users' files in; sentences, words and subwords out. Nothing here imports torch."""

@@ -1,0 +1,50 @@
+"""Package metadata, and the step that installs the start-up hook beside the package."""
+
+from pathlib import Path
+
+from setuptools import find_packages, setup
+from setuptools.command.build_py import build_py
+
+HOOK_SOURCE = "mask_transformer_plugin/_startup_hook.py"
+HOOK_MODULE = "_mask_transformer_hook"
+
+
+class BuildWithHook(build_py):
+    """Put the hook and its .pth file at the top of site-packages."""
+
+    def run(self) -> None:
+        super().run()
+        # An editable build discards build_lib; its wheel is assembled in install_lib.
+        editable = self.editable_mode
+        top = Path(self.get_finalized_command("install").install_lib if editable else self.build_lib)
+        top.mkdir(parents=True, exist_ok=True)
+        self.copy_file(HOOK_SOURCE, str(top / f"{HOOK_MODULE}.py"))
+        (top / f"{HOOK_MODULE}.pth").write_text(f"import {HOOK_MODULE}; {HOOK_MODULE}.install()\n")
+
+
+setup(
+    name="mask-transformer",
+    version="0.1.0",
+    description="Unpaired text style transfer by masking and rewriting, as a fairseq plugin",
+    python_requires=">=3.10",
+    packages=find_packages(include=["mask_transformer_plugin*"]),
+    install_requires=[
+        "fairseq==0.12.2",
+        "fasttext>=0.9.3",
+        "kenlm>=0.3.0",
+        "nltk>=3.9",
+        "numpy>=1.26",
+        "regex",
+        "sacrebleu>=2.4",
+        "sentencepiece>=0.2",
+        "torch>=2.6",
+        "tqdm",
+    ],
+    extras_require={
+        "plot": ["matplotlib"],
+        "pretrained": ["transformers"],
+        "dev": ["hypothesis", "mypy", "pytest", "ruff"],
+    },
+    entry_points={"console_scripts": ["mask-transformer = mask_transformer_plugin.cli.main:main"]},
+    cmdclass={"build_py": BuildWithHook},
+)
