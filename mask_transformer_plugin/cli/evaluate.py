@@ -1,0 +1,134 @@
+"""Score any system's outputs for style, content and fluency."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..errors import InputError
+from .options import number
+
+if TYPE_CHECKING:
+    from ..evaluation.benchmark import Benchmark
+
+
+def add_benchmark_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--data",
+        type=Path,
+        required=True,
+        metavar="CORPUS",
+        help="a folder of {train,valid,test}.<style>.txt",
+    )
+    parser.add_argument("--split", choices=("test", "valid"), default="test", help="default: test")
+    for flag, name in (("from", "sources"), ("to", "targets")):
+        parser.add_argument(
+            f"--{flag}",
+            dest=name,
+            action="append",
+            default=[],
+            metavar="STYLE",
+            help=f"only the directions {flag} this style (repeatable)",
+        )
+
+
+def add_outputs_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "outputs",
+        nargs="+",
+        metavar="OUTPUTS",
+        help="a folder of <split>.<source>.txt (<split>.<source>.to-<target>.txt with over two styles), or "
+        "fairseq-generate's output (- for standard input); NAME=OUTPUTS names the system",
+    )
+
+
+def add_format_options(parser: argparse.ArgumentParser) -> None:
+    formats = parser.add_mutually_exclusive_group()
+    formats.add_argument("--json", action="store_true", help="print one JSON object for each system")
+    formats.add_argument("--markdown", action="store_true", help="print Markdown tables")
+
+
+def load_benchmark(args: argparse.Namespace) -> "Benchmark":
+    from ..evaluation.benchmark import Benchmark
+
+    return Benchmark.load(args.data, args.split, sources=args.sources, targets=args.targets)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_outputs_argument(parser)
+    add_benchmark_options(parser)
+    add_format_options(parser)
+    parser.add_argument(
+        "--plot", type=Path, metavar="FILE", help="plot ACC against BLEU (.png, .svg or .pdf)"
+    )
+    parser.add_argument(
+        "--plot-bleu",
+        choices=("ref_bleu", "self_bleu", "corpus_bleu"),
+        help="the BLEU to plot (default: ref_bleu where there are references, else self_bleu)",
+    )
+    parser.add_argument("--against", metavar="SYSTEM", help="test the others against it (default: the first)")
+    parser.add_argument(
+        "--resamples",
+        type=number(int, 0, 100_000),
+        default=1000,
+        metavar="N",
+        help="for intervals and tests; 0 leaves them out (default: 1000)",
+    )
+    parser.add_argument("--classifier", metavar="NAME", help="a Hugging Face model for a second accuracy")
+    parser.add_argument(
+        "--label",
+        type=_label,
+        action="append",
+        default=[],
+        metavar="LABEL=STYLE",
+        help="what a label of that model means, where the names differ (repeatable)",
+    )
+    parser.add_argument(
+        "--tokenizer",
+        choices=("nltk", "words"),
+        help="default: nltk, as in the paper, or words for a script without spaces",
+    )
+    parser.add_argument(
+        "--seed", type=number(int, 0, 2**31 - 1), default=1, help="of fastText and the resamples (default: 1)"
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    from ..evaluation import plot, report
+    from ..evaluation.outputs import read_systems
+    from ..evaluation.pretrained_classifier import PretrainedClassifier
+    from ..evaluation.scoring import evaluate
+
+    for option, needed in (("label", "classifier"), ("plot_bleu", "plot"), ("against", "resamples")):
+        if getattr(args, option) and not getattr(args, needed):
+            raise InputError(f"--{option.replace('_', '-')} has no effect without --{needed}")
+    if args.plot:
+        plot.check_can_plot(args.plot)
+    benchmark = load_benchmark(args)
+    systems = read_systems(args.outputs, benchmark)
+    names = [system.name for system in systems]
+    if args.against and args.against not in names:
+        raise InputError(f"--against {args.against}: no such system; the systems are {', '.join(names)}")
+    styles = benchmark.corpus.styles
+    evaluation = evaluate(
+        benchmark,
+        systems,
+        tokenizer=args.tokenizer,
+        seed=args.seed,
+        resamples=args.resamples,
+        outside=PretrainedClassifier(args.classifier, styles, dict(args.label)) if args.classifier else None,
+        against=names.index(args.against) if args.against else 0,
+    )
+    print(
+        report.as_json_lines(evaluation)
+        if args.json
+        else report.as_tables(evaluation, markdown=args.markdown)
+    )
+    if args.plot:
+        plot.write_plot(evaluation, args.plot, args.plot_bleu)
+
+
+def _label(text: str) -> tuple[str, str]:
+    label, _, style = text.rpartition("=")
+    if not label or not style:
+        raise argparse.ArgumentTypeError(f"must be LABEL=STYLE; got {text!r}")
+    return label, style

@@ -1,0 +1,1 @@
+"""Scoring any system's outputs. Only the optional Hugging Face classifier imports torch."""
