@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from ..errors import InputError
 
 # Each is a module of this folder, with a docstring, `add_arguments(parser)` and `run(args)`.
-COMMANDS: tuple[str, ...] = ()
+COMMANDS: tuple[str, ...] = ("prepare", "evaluate", "baseline", "ratings")
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -43,6 +43,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     logger = logging.getLogger("mask_transformer_plugin")
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)
+    # fairseq prints its own log when imported, unless the root logger already has a handler.
+    logging.basicConfig(level=logging.INFO, handlers=[logging.NullHandler()])
     try:
         args.run(args)
         sys.stdout.flush()

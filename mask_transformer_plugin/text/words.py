@@ -11,7 +11,7 @@ _WORD = regex.compile(
     rf"""
       (?<!\S)['’]\p{{L}}{{1,2}}(?![\w'’])                        # a clitic written apart: 's
     | {_LETTERS}+(?:(?:['’-]|(?<=\d)[.,:](?=\d)){_LETTERS}+)*    # didn't, well-made, 4.50
-    | \.{{2,}} | -{{2,}}
+    | \.{{2,}} | -{{2,}} | `` | ''
     | (?![\s\x1c-\x1f])\X   # any other symbol, or one character of a script without spaces
     """,
     regex.VERBOSE | regex.VERSION1,

@@ -1,0 +1,57 @@
+"""Options that several commands share."""
+
+import argparse
+import math
+from collections.abc import Callable
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..masking.settings import MASKER_PRESETS, MaskerSettings
+
+if TYPE_CHECKING:
+    from ..data.preparation import PreparationSettings
+
+CORPUS_HELP = "a folder of {train,valid,test}.<style>.txt, or style=FILE pairs"
+
+
+def number(kind: type, lowest: float, highest: float = math.inf) -> Callable[[str], Any]:
+    def parse(text: str) -> Any:
+        if not lowest <= (value := kind(text)) <= highest or math.isinf(value):
+            rule = f"at least {lowest}" if math.isinf(highest) else f"from {lowest} to {highest}"
+            raise argparse.ArgumentTypeError(f"must be {rule}; got {text}")
+        return value
+
+    parse.__name__ = kind.__name__  # argparse names it when the conversion fails
+    return parse
+
+
+def add_output_options(parser: argparse.ArgumentParser, metavar: str, description: str) -> None:
+    parser.add_argument("--out", type=Path, required=True, metavar=metavar, help=f"the {description} to write")
+    parser.add_argument("--overwrite", action="store_true", help=f"replace an earlier {description}")
+
+
+def add_preparation_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--preset", choices=MASKER_PRESETS, default="default", help="a named set of settings")
+    parser.add_argument("--seed", type=number(int, 0, 2**31), default=1, help="random seed (default: 1)")
+    group = parser.add_argument_group("preparing the corpus")
+    for setting in fields(MaskerSettings):
+        default = "from the corpus" if setting.default is None else setting.default
+        group.add_argument(
+            "--" + setting.name.replace("_", "-"),
+            type=setting.metadata["type"],
+            metavar="NAME" if setting.metadata["type"] is str else "N",
+            help=f"{setting.metadata['help']} (default: {default})",
+        )
+    group.add_argument("--dictionary", type=Path, metavar="FILE", help="use this edited dictionary.tsv")
+    group.add_argument(
+        "--vocab-size", type=number(int, 1, 10**6), metavar="N", help="subwords (default: from the corpus)"
+    )
+
+
+def preparation_settings(args: argparse.Namespace) -> "PreparationSettings":
+    from ..data.preparation import PreparationSettings
+
+    given = {s.name: value for s in fields(MaskerSettings) if (value := getattr(args, s.name)) is not None}
+    masker = replace(MASKER_PRESETS[args.preset], **given)
+    return PreparationSettings(masker, args.vocab_size, args.dictionary, args.seed)

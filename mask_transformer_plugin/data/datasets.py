@@ -1,0 +1,122 @@
+"""fairseq datasets over D_mask. Masks are applied here, as batches are built."""
+
+import random
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from fairseq.data import FairseqDataset
+from torch import Tensor
+
+from ..text.directions import Direction
+from ..text.subwords import EOS, PAD
+from .indexed import IndexedSplit
+from .noise import Noise
+from .sentence import Sentence
+
+Batch = dict[str, Any]
+
+
+class Example(NamedTuple):
+    id: int
+    sentence: Sentence
+    input_tokens: list[int]
+
+
+def pad_tokens(rows: Sequence[Sequence[int]]) -> Tensor:
+    """[rows, longest], padded on the right."""
+    longest = max(map(len, rows))
+    return torch.tensor([[*row, *[PAD] * (longest - len(row))] for row in rows])
+
+
+def encoder_input(rows: Sequence[Sequence[int]]) -> dict[str, Tensor]:
+    return {"src_tokens": pad_tokens(rows), "src_lengths": torch.tensor([len(row) for row in rows])}
+
+
+def collate(examples: Sequence[Example]) -> Batch:
+    """fairseq's usual fields, each sentence's own style, and its masked form in that style without noise."""
+    if not examples:
+        return {}
+    sentences = [example.sentence for example in examples]
+    targets = [sentence.tokens() for sentence in sentences]
+    return {
+        "id": torch.tensor([example.id for example in examples]),
+        "nsentences": len(examples),
+        "ntokens": sum(map(len, targets)),
+        "net_input": {
+            **encoder_input([example.input_tokens for example in examples]),
+            "prev_output_tokens": pad_tokens([[EOS, *target[:-1]] for target in targets]),
+        },
+        "target": pad_tokens(targets),  # [batch, length]
+        "styles": torch.tensor([sentence.style for sentence in sentences]),  # [batch]
+        "masked_tokens": pad_tokens([sentence.masked_tokens(sentence.style) for sentence in sentences]),
+    }
+
+
+class _SizedDataset(FairseqDataset):
+    sizes: np.ndarray  # [examples], in tokens
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    def collater(self, samples: Sequence[Example]) -> Batch:
+        return collate(samples)
+
+    def num_tokens(self, index: int) -> int:
+        return self.sizes[index]
+
+    def num_tokens_vec(self, indices: np.ndarray) -> np.ndarray:
+        return self.sizes[indices]
+
+    def size(self, index: int) -> int:
+        return self.sizes[index]
+
+
+class ReconstructionDataset(_SizedDataset):
+    """Each sentence with its own style, under noise that depends only on the seed, the epoch and the index."""
+
+    can_reuse_epoch_itr_across_epochs = False  # each epoch groups the sentences anew
+
+    def __init__(self, split: IndexedSplit, noise: Noise, seed: int) -> None:
+        self.split, self.noise, self.seed = split, noise, seed
+        self.sizes = split.sizes
+        self.epoch = 1
+
+    def set_epoch(self, epoch: int) -> None:
+        self.epoch = epoch
+
+    def __getitem__(self, index: int) -> Example:
+        sentence = self.split[index]
+        rng = random.Random(f"{self.seed} {self.epoch} {index}")
+        return Example(int(index), sentence, self.noise.apply(sentence, rng))
+
+    def ordered_indices(self) -> np.ndarray:
+        """By length, against padding; shuffled within a length, so that batches mix the styles."""
+        shuffled = np.random.default_rng([self.seed, self.epoch]).permutation(len(self))
+        return shuffled[np.argsort(self.sizes[shuffled], kind="stable")]
+
+
+class TransferDataset(_SizedDataset):
+    """Each sentence once for each of its directions, or `limit` of those spread evenly."""
+
+    def __init__(
+        self, split: IndexedSplit, styles: Sequence[str], directions: Sequence[Direction], limit: int | None
+    ) -> None:
+        self.split = split
+        blocks = []
+        for source, target, ids in directions:
+            indices = np.flatnonzero(split.styles == styles.index(source))
+            blocks.append(np.stack([np.array(ids), indices, np.full(len(ids), styles.index(target))], axis=1))
+        self.rows = np.concatenate(blocks)  # [examples, 3]: id, sentence, target style
+        if limit is not None and limit < len(self.rows):
+            self.rows = self.rows[np.arange(limit) * len(self.rows) // limit]
+        self.sizes = split.sizes[self.rows[:, 1]]
+
+    def __getitem__(self, index: int) -> Example:
+        example_id, sentence_index, target = self.rows[index].tolist()
+        sentence = self.split[sentence_index]
+        return Example(example_id, sentence, sentence.masked_tokens(target))
+
+    def ordered_indices(self) -> np.ndarray:
+        return np.argsort(self.sizes, kind="stable")

@@ -1,0 +1,36 @@
+"""Noise on the generator's input while it learns to reconstruct."""
+
+import random
+from dataclasses import dataclass
+
+from .sentence import Sentence, generator_input
+
+
+@dataclass(frozen=True)
+class Noise:
+    word_dropout: float = 0.0  # chance for each unmasked word to vanish without a mask
+    mask_widening: float = 0.0  # chance of masking one more word, drawn again after each
+    empty_masks: float = 0.0  # chance of a mask that stands for nothing, which teaches deletion
+
+    def apply(self, sentence: Sentence, rng: random.Random) -> list[int]:
+        """The generator's input for rebuilding `sentence` in its own style."""
+        flags = list(sentence.flags)
+        while not all(flags) and rng.random() < self.mask_widening:
+            flags[_next_to_mask(sentence, flags, rng)] = True
+        kept = [
+            (word, masked)
+            for word, masked in zip(sentence.words, flags, strict=True)
+            if masked or rng.random() >= self.word_dropout
+        ]
+        if rng.random() < self.empty_masks:
+            kept.insert(rng.randint(0, len(kept)), ((), True))
+        return generator_input([word for word, _ in kept], [masked for _, masked in kept], sentence.style)
+
+
+def _next_to_mask(sentence: Sentence, flags: list[bool], rng: random.Random) -> int:
+    """Half of the time a mask's neighbour, so that one mask can stand for "not good"; else the next by score."""
+    unmasked = [index for index, masked in enumerate(flags) if not masked]
+    neighbours = [index for index in unmasked if any(flags[max(0, index - 1) : index + 2])]
+    if neighbours and rng.random() < 0.5:
+        return rng.choice(neighbours)
+    return max(unmasked, key=sentence.scores.__getitem__)

@@ -1,0 +1,125 @@
+"""From a corpus to a prepared folder (algorithm 3, lines 1 to 13)."""
+
+import logging
+import random
+import sys
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import torch
+from tqdm import tqdm
+
+from ..errors import InputError
+from ..masking.classifier_training import train_classifier
+from ..masking.dictionary import StyleDictionary
+from ..masking.masker import Masker
+from ..masking.settings import MaskerSettings
+from ..storage import file_digest
+from ..text.corpus import Corpus, hold_out_valid
+from ..text.form import TextForm
+from ..text.subwords import Subwords
+from ..text.words import split_words, word_keys
+from .indexed import write_split
+from .prepared import PREPARED_FORMAT, PreparedFolder
+from .preprocessor import Preprocessor
+from .sentence import Sentence
+
+logger = logging.getLogger(__name__)
+
+MAX_TRAINING_WORDS = 128
+_SAMPLE = 100_000  # sentences enough to learn a corpus's form and its subwords
+_CHUNK = 10_000
+
+
+@dataclass(frozen=True)
+class PreparationSettings:
+    masker: MaskerSettings = MaskerSettings()
+    vocab_size: int | None = None  # None: by the corpus's size
+    dictionary: Path | None = None  # a table to use in place of a computed one
+    seed: int = 1
+
+
+def prepare(corpus: Corpus, out: Path, settings: PreparationSettings, *, overwrite: bool) -> PreparedFolder:
+    """Write the prepared folder, unless `out` already holds this corpus with these settings."""
+    origin = {
+        **asdict(settings),
+        "corpus": corpus.digest(),
+        "dictionary": settings.dictionary and file_digest(settings.dictionary),
+    }
+    if PREPARED_FORMAT.holds(out) and not overwrite:
+        existing = PreparedFolder(out)
+        if existing.manifest["origin"] == origin:
+            logger.info("%s is up to date", out)
+            return existing
+
+    with PREPARED_FORMAT.create(out, overwrite=overwrite) as (staging, manifest):
+        corpus = hold_out_valid(_without_long_sentences(corpus), settings.seed)
+        preprocessor, longest = _learn_preprocessor(corpus, settings)
+        manifest |= preprocessor.save(staging)
+        manifest |= {"origin": origin, "longest_sentence": longest, "sentences": {}}
+        # Read back, so that D_mask is masked by the very dictionary that later commands will load.
+        preprocessor = Preprocessor.load(staging, manifest)
+        preprocessor.masker.classifier.to(_device())
+        for split, groups in corpus.splits.items():
+            manifest["sentences"][split] = {style: len(lines) for style, lines in groups.items()}
+            total = sum(map(len, groups.values()))
+            sentences = _mask_split(preprocessor, groups)
+            write_split(staging, split, tqdm(sentences, f"masking {split}", total, mininterval=2, leave=False))
+    return PreparedFolder(out)
+
+
+def _device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def _without_long_sentences(corpus: Corpus) -> Corpus:
+    """The test split stays whole, since its outputs must match its lines."""
+    splits = {split: dict(groups) for split, groups in corpus.splits.items()}
+    for split in sorted(splits.keys() - {"test"}):
+        for style, lines in splits[split].items():
+            kept = [
+                line
+                for line in lines
+                if len(line) <= MAX_TRAINING_WORDS or len(split_words(line)) <= MAX_TRAINING_WORDS
+            ]
+            what = f"{len(lines) - len(kept)} {split} lines of {style} have over {MAX_TRAINING_WORDS} words"
+            if not kept:
+                raise InputError(f"all {what}; put one sentence on each line")
+            if len(kept) < len(lines):
+                logger.warning("%s, and are left out", what)
+            splits[split][style] = kept
+    return Corpus(corpus.styles, splits)
+
+
+def _learn_preprocessor(corpus: Corpus, settings: PreparationSettings) -> tuple[Preprocessor, int]:
+    """Return the preprocessor and the length in words of the longest sentence."""
+    train = corpus.splits["train"]
+    dictionary = settings.dictionary and StyleDictionary.load(settings.dictionary, corpus.styles)
+    lines = [line for style in corpus.styles for line in train[style]]
+    logger.info("learning subwords and markers from %s sentences", f"{len(lines):,}")
+    sample = list(map(split_words, random.Random(settings.seed).sample(lines, min(len(lines), _SAMPLE))))
+    form = TextForm.detect(sample)
+
+    keys = {
+        style: [tuple(map(sys.intern, word_keys(split_words(line)))) for line in train[style]]
+        for style in corpus.styles
+    }
+    lengths = [len(sentence) for group in keys.values() for sentence in group]
+    # A subword needs some dozens of occurrences for the generator to learn to copy it.
+    vocab_size = settings.vocab_size or min(8000, max(1000, sum(lengths) // 60))
+    subwords = Subwords.train(sample, size=vocab_size, num_styles=len(corpus.styles))
+
+    masking = settings.masker
+    dictionary = dictionary or StyleDictionary.build(
+        keys, max_ngram=masking.max_ngram, threshold=masking.threshold, smoothing=masking.smoothing
+    )
+    classifier = train_classifier(list(keys.values()), masking, seed=settings.seed, device=_device())
+    return Preprocessor(form, subwords, Masker(corpus.styles, classifier, dictionary, masking)), max(lengths)
+
+
+def _mask_split(preprocessor: Preprocessor, groups: dict[str, list[str]]) -> Iterator[Sentence]:
+    for index, style in enumerate(preprocessor.styles):
+        lines = groups.get(style, [])
+        for start in range(0, len(lines), _CHUNK):
+            yield from preprocessor.mask([split_words(line) for line in lines[start : start + _CHUNK]], index)

@@ -1,0 +1,65 @@
+"""All that turns raw text into masked subwords. Prepared folders and model folders each hold a copy."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError
+from ..masking.classifier import AttentionClassifier
+from ..masking.dictionary import StyleDictionary
+from ..masking.masker import Masker
+from ..masking.settings import MaskerSettings
+from ..text.corpus import style_index
+from ..text.form import TextForm
+from ..text.subwords import Subwords
+from ..text.words import Word, word_keys
+from .sentence import Sentence
+
+DICTIONARY_FILE = "dictionary.tsv"
+_SUBWORDS_FILE = "subwords.model"
+_CLASSIFIER_FILE = "classifier.pt"
+
+
+@dataclass(frozen=True)
+class Preprocessor:
+    form: TextForm
+    subwords: Subwords
+    masker: Masker
+
+    @property
+    def styles(self) -> Sequence[str]:
+        return self.masker.styles
+
+    def style_index(self, name: str | None) -> int | None:
+        return None if name is None else style_index(self.styles, name)
+
+    def mask(self, sentences: Sequence[Sequence[Word]], style: int | None) -> list[Sentence]:
+        masks = self.masker.mask([word_keys(words) for words in sentences], style)
+        return [
+            Sentence(own, [self.subwords.encode(word) for word in words], scores.tolist(), flags.tolist())
+            for words, (own, scores, flags) in zip(sentences, masks, strict=True)
+        ]
+
+    def other_style(self, style: int) -> int:
+        if len(self.styles) > 2:
+            raise InputError(f"name the target style: there are more than two ({', '.join(self.styles)})")
+        return 1 - style
+
+    def save(self, folder: Path) -> dict[str, Any]:
+        """Write the files, and return the entries for the folder's manifest."""
+        (folder / _SUBWORDS_FILE).write_bytes(self.subwords.model)
+        self.masker.classifier.save(folder / _CLASSIFIER_FILE)
+        self.masker.dictionary.save(folder / DICTIONARY_FILE)
+        return {"styles": list(self.styles), "form": asdict(self.form), "masker": asdict(self.masker.settings)}
+
+    @classmethod
+    def load(cls, folder: Path, manifest: dict[str, Any]) -> "Preprocessor":
+        styles = tuple(manifest["styles"])
+        masker = Masker(
+            styles,
+            AttentionClassifier.load(folder / _CLASSIFIER_FILE),
+            StyleDictionary.load(folder / DICTIONARY_FILE, styles),
+            MaskerSettings(**manifest["masker"]),
+        )
+        return cls(TextForm(**manifest["form"]), Subwords((folder / _SUBWORDS_FILE).read_bytes()), masker)

@@ -1,0 +1,52 @@
+"""Plain decoding: one search for each sentence, by fairseq's own sequence generator."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from fairseq import utils
+from fairseq.sequence_generator import SequenceGenerator
+
+from ..data.datasets import encoder_input
+from ..data.vocabulary import fairseq_dictionary
+from ..models.generator import StyleGenerator
+from ..text.batching import batches_by_length
+from ..text.subwords import BOS, MASK, Subwords
+
+# An output is cut off at this multiple of its input's length, plus this many tokens.
+MAX_LENGTH_RATIO, MAX_LENGTH_EXTRA = 2, 10
+_TOKENS_PER_BATCH = 4096
+
+
+def keep_to_text(search: SequenceGenerator, subwords: Subwords) -> SequenceGenerator:
+    """Forbid masks, styles and the unknown word in the output, which sampling could otherwise draw."""
+    search.token_indices_to_suppress = torch.tensor([BOS, *range(MASK, subwords.first_text_id)])
+    search.unk_penalty = math.inf
+    return search
+
+
+class PlainSearch:
+    def __init__(self, generator: StyleGenerator, subwords: Subwords, beam: int = 1) -> None:
+        self._generator = generator
+        search = SequenceGenerator(
+            [generator],
+            fairseq_dictionary(subwords),
+            beam_size=beam,
+            max_len_a=MAX_LENGTH_RATIO,
+            max_len_b=MAX_LENGTH_EXTRA,
+        )
+        self._search = keep_to_text(search, subwords)
+
+    def __call__(self, inputs: Sequence[Sequence[int]]) -> list[list[int]]:
+        """The best output for each of the generator's inputs, without its end-of-sentence."""
+        device = next(self._generator.parameters()).device
+        outputs: list[list[int]] = [[] for _ in inputs]
+        for batch in batches_by_length([len(row) for row in inputs], _TOKENS_PER_BATCH // self._search.beam_size):
+            sample: dict[str, Any] = {"net_input": encoder_input([inputs[index] for index in batch])}
+            sample = utils.apply_to_sample(lambda tensor: tensor.to(device), sample)
+            for index, hypotheses in zip(batch, self._search(sample), strict=True):
+                # fairseq's limit follows the batch's longest input; this one does not depend on the batch.
+                limit = MAX_LENGTH_RATIO * len(inputs[index]) + MAX_LENGTH_EXTRA
+                outputs[index] = hypotheses[0]["tokens"][:-1].tolist()[:limit]
+        return outputs

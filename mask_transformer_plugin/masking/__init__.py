@@ -1,0 +1,1 @@
+"""Finding the words that carry a style (section 3.3 of the paper)."""

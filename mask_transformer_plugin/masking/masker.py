@@ -1,0 +1,62 @@
+"""Choosing the words to mask: by dictionary, by attention, or by their fusion."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..text.words import is_symbol
+from .classifier import AttentionClassifier
+from .dictionary import StyleDictionary
+from .settings import MaskerSettings
+
+
+class WordMasks(NamedTuple):
+    style: int  # the sentence's own, given or guessed
+    scores: np.ndarray  # [words] from 0 to 1; masks fall on the highest, so the next show where to widen them
+    flags: np.ndarray  # [words], True where masked
+
+
+def share_of(length: int, share: float) -> int:
+    """The number of words nearest to a share of a sentence, and at least one."""
+    return max(1, int(share * length + 0.5))
+
+
+def choose_masks(
+    attention: np.ndarray, ratios: np.ndarray, settings: MaskerSettings
+) -> tuple[np.ndarray, np.ndarray]:
+    """Algorithm 3, lines 8 to 11. Each word's attention and dictionary score -> its score and mask flag."""
+    markers = ratios > 0
+    by_ratio = ratios / (1 + ratios)
+    by_share = share_of(len(attention), settings.mask_share)
+    if settings.masker == "attention":
+        scores, count = attention, by_share
+    elif settings.masker == "dictionary":
+        scores, count = by_ratio, int(markers.sum())
+    else:  # every marker ranks above every other word, and attention makes up the share
+        scores = np.where(markers, 1 + by_ratio, attention) / 2
+        count = max(int(markers.sum()), by_share)
+    count = min(count, share_of(len(attention), settings.max_mask_share))
+    flags = np.zeros(len(scores), dtype=bool)
+    flags[np.argsort(-scores, kind="stable")[:count]] = True
+    return scores, flags & (scores > 0)
+
+
+@dataclass(frozen=True)
+class Masker:
+    styles: Sequence[str]
+    classifier: AttentionClassifier
+    dictionary: StyleDictionary
+    settings: MaskerSettings
+
+    def mask(self, sentences: Sequence[Sequence[str]], style: int | None = None) -> list[WordMasks]:
+        """Mask sentences of word keys that are in `style`, or else in the style that the classifier guesses."""
+        masks = []
+        for keys, reading in zip(sentences, self.classifier.read(sentences), strict=True):
+            own = int(reading.probabilities.argmax()) if style is None else style
+            # The LSTM often gathers a sentence's evidence on its punctuation, whose mask would hide nothing.
+            attention = np.where([is_symbol(key) for key in keys], 0, reading.attention)
+            ratios = np.array(self.dictionary.word_scores(keys, self.styles[own]))
+            masks.append(WordMasks(own, *choose_masks(attention, ratios, self.settings)))
+        return masks

@@ -1,0 +1,1 @@
+"""The task, its defaults and its validation. fairseq imports every module here for --user-dir."""

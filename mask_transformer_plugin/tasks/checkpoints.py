@@ -1,0 +1,56 @@
+"""Reading checkpoints safely, and finding a whole one after a crash."""
+
+import argparse
+import pickle
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from ..data.prepared import PreparedFolder
+from ..errors import InputError
+
+CHECKPOINT_VERSION = 1
+
+# Checkpoints hold their options as a Namespace. With that allowed, torch's `weights_only` can stay on.
+torch.serialization.add_safe_globals([argparse.Namespace])
+
+
+def checkpoint_stamp(prepared: PreparedFolder) -> dict[str, Any]:
+    """The task's state in a checkpoint: its format, and what its token ids mean."""
+    return {
+        "format_version": CHECKPOINT_VERSION,
+        "subwords": prepared.manifest["files"]["subwords.model"],
+        "styles": prepared.styles,
+    }
+
+
+def check_stamp(stamp: dict[str, Any], prepared: PreparedFolder, name: str = "the checkpoint") -> None:
+    if "format_version" not in stamp:
+        raise InputError(f"{name} was not trained with --task masked_style_transfer")
+    if stamp["format_version"] > CHECKPOINT_VERSION:
+        raise InputError(
+            f"{name} has format version {stamp['format_version']}, and this release reads up to "
+            f"{CHECKPOINT_VERSION}; upgrade mask-transformer"
+        )
+    for key in ("styles", "subwords"):
+        if stamp[key] != checkpoint_stamp(prepared)[key]:
+            raise InputError(f"{name} was trained with other {key} than those of {prepared.path}")
+
+
+def read_checkpoint(path: Path, prepared: PreparedFolder) -> dict[str, Any]:
+    if not path.is_file():
+        raise InputError(f"the checkpoint {path} does not exist, or is not a file")
+    try:
+        state = torch.load(path, map_location="cpu", weights_only=True, mmap=True)
+    except (RuntimeError, OSError, pickle.UnpicklingError) as error:
+        raise InputError(f"{path} is cut off, damaged or not a checkpoint") from error
+    check_stamp(state.get("task_state", {}) if isinstance(state, dict) else {}, prepared, str(path))
+    return state
+
+
+def newest_whole_checkpoint(save_dir: Path, preferred: str = "checkpoint_last.pt") -> Path | None:
+    """fairseq writes only the first file of each save atomically, so a kill can cut off the others."""
+    newest_first = sorted(save_dir.glob("checkpoint*.pt"), key=lambda path: -path.stat().st_mtime_ns)
+    return next(filter(zipfile.is_zipfile, [save_dir / preferred, *newest_first]), None)

@@ -1,0 +1,150 @@
+"""Sound settings for whatever the fairseq-train line leaves out.
+
+fairseq offers two hooks for this. The task's `add_args` changes the parser's defaults. The architecture's
+function then sees all the parsed options, and settles those that depend on the corpus or on each other.
+"""
+
+import logging
+import math
+from argparse import ArgumentParser, Namespace
+from dataclasses import asdict, fields
+from functools import partial
+from pathlib import Path
+
+from fairseq.models import register_model_architecture
+
+from ..criterions.schedule import Schedule
+from ..criterions.style_discriminator import CRITERION_NAME
+from ..data.prepared import PreparedFolder
+from ..errors import InputError
+from ..models.config import ARCHITECTURES, GeneratorConfig
+from ..models.generator import MODEL_NAME
+from .checkpoints import newest_whole_checkpoint, read_checkpoint
+from .optimization import OPTIMIZER_NAME, SCHEDULER_NAME, PhasedRate, TorchAdam
+from .presets import preset_settings
+from .validation import SCORE
+
+logger = logging.getLogger(__name__)
+
+_LAST = "checkpoint_last.pt"
+_MOST_ROUNDS_SHARE = 0.25  # of the updates, when the user limits those
+_EPOCHS_WITHOUT_DROPOUT = 4  # until a model has seen its corpus a few times, dropout only slows it
+_SCHEDULE_OPTIONS = [setting.name for setting in fields(Schedule)]
+
+
+def set_parser_defaults(parser: ArgumentParser) -> None:
+    parser.set_defaults(num_workers=0)  # batches are cheap, and a worker would take a core from torch
+    if parser.get_default("max_update") is None:  # not fairseq-train
+        return
+    # fairseq adds these only if the command line names them.
+    TorchAdam.add_args(parser)
+    PhasedRate.add_args(parser)
+    parser.set_defaults(
+        optimizer=OPTIMIZER_NAME,
+        lr_scheduler=SCHEDULER_NAME,
+        adam_betas="(0.9, 0.98)",
+        clip_norm=5.0,
+        ddp_backend="legacy_ddp",  # the only one that lets a network sit out an update
+        fp16_no_flatten_grads=True,  # likewise
+        keep_interval_updates=1,
+        keep_last_epochs=1,
+        **dict.fromkeys(["lr", "generator_lr", "discriminator_lr", "warmup_updates"]),
+        **dict.fromkeys(["save_interval_updates", "save_interval", "validate_interval", "best_checkpoint_metric"]),
+    )
+
+
+def _apply_architecture(sizes: GeneratorConfig, args: Namespace) -> None:
+    # fairseq calls this again, with `_name` set, whenever it builds the model.
+    if hasattr(args, "max_update") and not hasattr(args, "_name"):
+        _settle_training(args)
+    _fill(args, **asdict(sizes))
+
+
+for _name, _sizes in ARCHITECTURES.items():
+    register_model_architecture(MODEL_NAME, _name)(partial(_apply_architecture, _sizes))
+
+
+def _fill(args: Namespace, **defaults: object) -> None:
+    for name, value in defaults.items():
+        if getattr(args, name, None) is None:
+            setattr(args, name, value)
+
+
+def _settle_training(args: Namespace) -> None:
+    prepared = PreparedFolder(Path(args.data))
+    preset = dict(preset_settings(args.preset, len(prepared.styles)))
+    if args.max_tokens is not None:
+        del preset["batch_size"]
+    _continue_earlier_run(args, prepared)
+    warmup_is_given = args.discriminator_warmup_updates is not None
+    _fill(args, **preset)
+    _fill(args, batch_size_valid=256 if args.max_tokens_valid is None else None)
+    _check_ranges(args)
+
+    per_epoch = _updates_per_epoch(args, prepared)
+    _settle_schedule(args, per_epoch, warmup_is_given)
+    epochs = args.reconstruction_updates / per_epoch
+    _fill(args, dropout=0.0 if epochs <= _EPOCHS_WITHOUT_DROPOUT else 0.1)
+
+    # Rounds change the model quickly, so they are validated often; a short epoch is no reason to.
+    in_rounds = args.max_update - args.reconstruction_updates
+    _fill(args, save_interval_updates=min(500, max(50, (in_rounds or args.max_update) // 4)))
+    epochs_between = math.ceil(200 / per_epoch)
+    _fill(args, save_interval=epochs_between, validate_interval=epochs_between)
+    _fill(args, best_checkpoint_metric=SCORE)
+    args.maximize_best_checkpoint_metric |= args.best_checkpoint_metric == SCORE
+
+
+def _continue_earlier_run(args: Namespace, prepared: PreparedFolder) -> None:
+    save_dir = Path(args.save_dir)
+    if args.restore_file != _LAST or (checkpoint := newest_whole_checkpoint(save_dir)) is None:
+        if args.restore_file == _LAST and (save_dir / _LAST).exists():
+            raise InputError(f"{save_dir / _LAST} is cut off and no other checkpoint is whole; remove it")
+        return
+    if checkpoint.name != _LAST:
+        logger.warning("%s is missing or cut off; going on from %s", _LAST, checkpoint)
+        args.restore_file, args.finetune_from_model = str(checkpoint), None
+    # A run that is given more updates keeps its phases where they were.
+    earlier = read_checkpoint(checkpoint, prepared)["cfg"]
+    if args.criterion == earlier["criterion"]["_name"] == CRITERION_NAME and not args.reset_optimizer:
+        _fill(args, **{name: earlier["task"][name] for name in _SCHEDULE_OPTIONS})
+
+
+def _check_ranges(args: Namespace) -> None:
+    lowest = dict.fromkeys([*_SCHEDULE_OPTIONS, "rounds"], 0)
+    lowest |= dict.fromkeys(["discriminator_steps", "generator_steps", "valid_transfers"], 1)
+    for name, bound in lowest.items():
+        if (value := getattr(args, name)) is not None and value < bound:
+            raise InputError(f"--{name.replace('_', '-')} must be at least {bound}; got {value}")
+    for name in ("word_dropout", "mask_widening", "empty_masks"):
+        if not 0 <= (value := getattr(args, name)) <= 1:
+            raise InputError(f"--{name.replace('_', '-')} must be from 0 to 1; got {value}")
+    if args.discriminator_init not in ("encoder", "random"):
+        raise InputError(f"--discriminator-init must be encoder or random; got {args.discriminator_init!r}")
+
+
+def _updates_per_epoch(args: Namespace, prepared: PreparedFolder) -> int:
+    sizes = prepared.split(args.train_subset).sizes
+    batches = max(len(sizes) / (args.batch_size or math.inf), int(sizes.sum()) / (args.max_tokens or math.inf))
+    return math.ceil(batches / args.update_freq[0] / args.distributed_world_size)
+
+
+def _settle_schedule(args: Namespace, per_epoch: int, warmup_is_given: bool) -> None:
+    """Fill in `reconstruction_updates` and `max_update`, each from the other or from the corpus's size."""
+    limit = args.max_update or args.max_epoch * per_epoch
+    # Two epochs of a large corpus; up to thirty of a small one.
+    by_corpus = max(2 * per_epoch, min(2000, 30 * per_epoch))
+    if args.criterion != CRITERION_NAME:
+        args.max_update = args.max_update or limit or args.reconstruction_updates or by_corpus
+        args.reconstruction_updates = args.max_update
+        return
+    if args.init_generator:
+        _fill(args, reconstruction_updates=0)
+    in_rounds = args.discriminator_warmup_updates + args.rounds * (args.discriminator_steps + args.generator_steps)
+    if limit:
+        _fill(args, reconstruction_updates=limit - min(in_rounds, int(_MOST_ROUNDS_SHARE * limit)))
+        if not warmup_is_given:
+            left = max(0, limit - args.reconstruction_updates)
+            args.discriminator_warmup_updates = min(args.discriminator_warmup_updates, left * 2 // 5)
+    _fill(args, reconstruction_updates=by_corpus)
+    args.max_update = limit or args.reconstruction_updates + (in_rounds if args.rounds else 0)

@@ -1,0 +1,212 @@
+"""The task: D_mask's datasets, the alternating update, and decoding through the stock commands."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import torch
+from fairseq.criterions import FairseqCriterion
+from fairseq.data import Dictionary, LanguagePairDataset
+from fairseq.optim import FairseqOptimizer, FP16Optimizer
+from fairseq.optim.amp_optimizer import AMPOptimizer
+from fairseq.sequence_generator import SequenceGenerator
+from fairseq.tasks import FairseqTask, register_task
+from torch import Tensor
+
+from ..criterions.schedule import Phase, Schedule
+from ..criterions.style_discriminator import StyleDiscriminatorCriterion
+from ..data.datasets import Batch, ReconstructionDataset, TransferDataset
+from ..data.noise import Noise
+from ..data.prepared import PreparedFolder
+from ..data.vocabulary import PlainText, fairseq_dictionary
+from ..decoding.search import PlainSearch, keep_to_text
+from ..errors import InputError
+from ..models.generator import StyleGenerator
+from ..text.directions import Direction, number_directions
+from ..text.subwords import EOS, FIRST_STYLE, PAD
+from .checkpoints import check_stamp, checkpoint_stamp, read_checkpoint
+from .config import TASK_NAME, MaskedStyleTransferConfig
+from .defaults import set_parser_defaults
+from .progress import Progress
+from .validation import TransferValidator, reduce_transfer_metrics
+
+StepResult = tuple[Tensor, int, dict[str, Any]]
+
+
+@register_task(TASK_NAME, dataclass=MaskedStyleTransferConfig)
+class MaskedStyleTransferTask(FairseqTask):
+    cfg: MaskedStyleTransferConfig
+
+    def __init__(self, cfg: MaskedStyleTransferConfig) -> None:
+        super().__init__(cfg)
+        self.prepared = PreparedFolder(Path(cfg.data))
+        self.preprocessor = self.prepared.preprocessor
+        self.styles = self.preprocessor.styles
+        self._source_style = self.preprocessor.style_index(cfg.source_style)
+        self._target_style = self.preprocessor.style_index(cfg.target_style)
+        self._dictionary = fairseq_dictionary(self.preprocessor.subwords)
+        self._adversary: StyleDiscriminatorCriterion | None = None
+        self._progress: Progress | None = None
+
+    @classmethod
+    def add_args(cls, parser: ArgumentParser) -> None:
+        super().add_args(parser)
+        set_parser_defaults(parser)
+
+    @property
+    def source_dictionary(self) -> Dictionary:
+        return self._dictionary
+
+    @property
+    def target_dictionary(self) -> Dictionary:
+        return self._dictionary
+
+    def state_dict(self) -> dict[str, Any]:
+        return checkpoint_stamp(self.prepared)
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        check_stamp(state_dict, self.prepared)
+
+    # Data
+
+    def load_dataset(self, split: str, combine: bool = False, task_cfg: Any = None, **kwargs: Any) -> None:
+        sentences = self.prepared.split(split)
+        in_training = task_cfg is None  # the other commands pass the checkpoint's options
+        if in_training and split == self.cfg.train_subset:
+            noise = Noise(self.cfg.word_dropout or 0, self.cfg.mask_widening or 0, self.cfg.empty_masks or 0)
+            self.datasets[split] = ReconstructionDataset(sentences, noise, self.cfg.seed)
+        else:
+            limit = self.cfg.valid_transfers if in_training else None
+            self.datasets[split] = TransferDataset(sentences, self.styles, self._directions(split), limit)
+
+    def _directions(self, split: str) -> list[Direction]:
+        counts = dict(zip(self.styles, self.prepared.counts(split), strict=True))
+        source, target = self.cfg.source_style, self.cfg.target_style
+        directions = [
+            direction
+            for direction in number_directions(self.styles, counts)
+            if source in (None, direction.source) and target in (None, direction.target)
+        ]
+        if not directions:
+            raise InputError(
+                f"the {split} split has nothing to transfer from {source or 'another style'} "
+                f"to {target or 'another style'}"
+            )
+        return directions
+
+    # Training
+
+    def build_model(self, cfg: Namespace, from_checkpoint: bool = False) -> StyleGenerator:
+        model = super().build_model(cfg, from_checkpoint)
+        if not isinstance(model, StyleGenerator):
+            raise InputError(f"--task {TASK_NAME} needs --arch mask_transformer or mask_transformer_small")
+        self.generator_config = model.config
+        if self.cfg.init_generator and not from_checkpoint:
+            weights = read_checkpoint(Path(self.cfg.init_generator), self.prepared)["model"]
+            try:
+                model.load_state_dict(weights)
+            except RuntimeError as error:
+                raise InputError(f"{self.cfg.init_generator} has other sizes than --arch {cfg.arch}") from error
+        return model
+
+    def build_criterion(self, cfg: Any) -> FairseqCriterion:
+        criterion = super().build_criterion(cfg)
+        if isinstance(criterion, StyleDiscriminatorCriterion):
+            self._adversary = criterion
+        return criterion
+
+    @cached_property
+    def schedule(self) -> Schedule:
+        return Schedule.from_options(self.cfg)
+
+    def train_step(
+        self,
+        sample: Batch,
+        model: StyleGenerator,
+        criterion: FairseqCriterion,
+        optimizer: FairseqOptimizer,
+        update_num: int,
+        ignore_grad: bool = False,
+    ) -> StepResult:
+        self._progress = self._progress or Progress(self.schedule, update_num, self.cfg.max_update)
+        self._progress.advance(update_num)
+        phase = {}
+        if self._adversary is not None:
+            phase["phase"] = self.schedule.phase(update_num)
+            if update_num == self.schedule.reconstruction_updates and self.cfg.discriminator_init == "encoder":
+                self._adversary.discriminator.start_from(model.encoder)
+        # The network that only gives its opinion does so without dropout.
+        model.train(phase.get("phase") is not Phase.DISCRIMINATOR)
+        criterion.train(phase.get("phase") is not Phase.GENERATOR)
+        with torch.autocast(sample["target"].device.type, enabled=isinstance(optimizer, AMPOptimizer)):
+            loss, sample_size, log = criterion(model, sample, **phase)
+        optimizer.backward(loss * 0 if ignore_grad else loss)
+        return loss, sample_size, log
+
+    def optimizer_step(self, optimizer: FairseqOptimizer, model: StyleGenerator, update_num: int) -> None:
+        if self._adversary is not None:
+            resting = model if self.schedule.phase(update_num) is Phase.DISCRIMINATOR else self._adversary
+            _drop_gradients(resting.parameters(), optimizer)
+        optimizer.step()
+
+    # Validation
+
+    @cached_property
+    def _validator(self) -> TransferValidator:
+        return TransferValidator(self.preprocessor, self.prepared.split(self.cfg.train_subset))
+
+    def valid_step(self, sample: Batch, model: StyleGenerator, criterion: FairseqCriterion) -> StepResult:
+        """The loss is for rebuilding each sentence in its own style; the scores are for transferring it."""
+        rebuilding = {**sample, "net_input": {**sample["net_input"], "src_tokens": sample["masked_tokens"]}}
+        loss, sample_size, log = super().valid_step(rebuilding, model, criterion)
+        inputs = [row[row.ne(PAD)].tolist() for row in sample["net_input"]["src_tokens"]]
+        sources = [row[row.ne(PAD) & row.ne(EOS)].tolist() for row in sample["target"]]
+        outputs = PlainSearch(model, self.preprocessor.subwords)(inputs)
+        targets = [row[0] - FIRST_STYLE for row in inputs]
+        return loss, sample_size, log | self._validator.score(sources, outputs, targets)
+
+    def reduce_metrics(self, logging_outputs: list[dict[str, Any]], criterion: FairseqCriterion) -> None:
+        super().reduce_metrics(logging_outputs, criterion)
+        reduce_transfer_metrics(logging_outputs)
+
+    def post_validate(self, model: StyleGenerator, stats: dict[str, Any], meters: Any) -> None:
+        # Early in reconstruction every model is poor, and a warning would say nothing.
+        self._validator.report(stats, warn=stats["num_updates"] >= self.schedule.reconstruction_updates)
+
+    # Decoding
+
+    def build_generator(self, models: list[StyleGenerator], args: Any, **kwargs: Any) -> Any:
+        search = super().build_generator(models, args, **kwargs)
+        is_search = isinstance(search, SequenceGenerator)  # --score-reference has none
+        return keep_to_text(search, self.preprocessor.subwords) if is_search else search
+
+    def build_bpe(self, args: Any) -> PlainText:
+        return PlainText(self.preprocessor)
+
+    def get_interactive_tokens_and_lengths(
+        self, lines: Sequence[str], encode_fn: Callable[[str], str]
+    ) -> tuple[list[Tensor], list[int]]:
+        preprocessor, rows = self.preprocessor, []
+        for sentence in preprocessor.mask([preprocessor.form.words(line) for line in lines], self._source_style):
+            target = preprocessor.other_style(sentence.style) if self._target_style is None else self._target_style
+            rows.append(torch.tensor(sentence.masked_tokens(target)))
+        return rows, [len(row) for row in rows]
+
+    def build_dataset_for_inference(
+        self, src_tokens: list[Tensor], src_lengths: list[int], constraints: Tensor | None = None
+    ) -> LanguagePairDataset:
+        return LanguagePairDataset(
+            src_tokens, src_lengths, self._dictionary, left_pad_source=False, shuffle=False, constraints=constraints
+        )
+
+
+def _drop_gradients(parameters: Iterable[torch.nn.Parameter], optimizer: FairseqOptimizer) -> None:
+    """Data parallel and --fp16 fill in zero gradients, on which Adam's momentum would move the weights."""
+    for parameter in parameters:
+        parameter.grad = None
+    if isinstance(optimizer, FP16Optimizer):
+        for half, full in zip(optimizer.fp16_params, optimizer.fp32_params, strict=True):
+            if half.grad is None:
+                full.grad = None

@@ -1,0 +1,106 @@
+"""Scoring transfers of the valid split without references, to choose checkpoints and to know when to stop."""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+from fairseq import metrics
+
+from ..data.indexed import IndexedSplit
+from ..data.preprocessor import Preprocessor
+from ..text.subwords import EOS
+from ..text.words import split_words, word_keys
+
+logger = logging.getLogger(__name__)
+
+SCORE = "transfer_score"
+_PARTS = ("style", "content", "fluency")
+_MEASURES = (*_PARTS, "words_kept", "copied")
+_SENTENCES_FOR_FLUENCY = 250_000  # bounds the memory and the time, whatever the corpus
+
+
+def words_kept(source: Sequence[str], output: Sequence[str]) -> float:
+    """The share of the source's words that the output has too."""
+    return (Counter(source) & Counter(output)).total() / len(source)
+
+
+def content_overlap(source: Sequence[str], output: Sequence[str]) -> float:
+    """F1 over the words and the pairs of neighbouring words."""
+    wanted, found = (Counter([*words, *pairwise(words)]) for words in (source, output))
+    return 2 * (wanted & found).total() / (wanted.total() + found.total())
+
+
+def transfer_score(style: float, content: float, fluency: float) -> float:
+    """The geometric mean, which is low for a model that gives up any one of the three."""
+    return (style * content * fluency) ** (1 / 3)
+
+
+class TransferValidator:
+    """Style is judged by the masker's classifier. The scorer's judges take no part in training."""
+
+    def __init__(self, preprocessor: Preprocessor, train: IndexedSplit) -> None:
+        self._preprocessor = preprocessor
+        step = -(-len(train) // _SENTENCES_FOR_FLUENCY)
+        self._attested = {
+            pair for index in range(0, len(train), step) for pair in pairwise([EOS, *train.tokens(index)])
+        }
+        self._sources: set[tuple[str, ...]] = set()
+        self._outputs: set[tuple[str, ...]] = set()
+
+    def is_fluent(self, source: Sequence[int], output: Sequence[int]) -> bool:
+        """Whether every pair of neighbouring subwords is in the source or somewhere in the train split."""
+        return set(pairwise([EOS, *output, EOS])) - set(pairwise([EOS, *source, EOS])) <= self._attested
+
+    def score(
+        self, sources: Sequence[Sequence[int]], outputs: Sequence[Sequence[int]], targets: Sequence[int]
+    ) -> dict[str, float]:
+        """Sums over a batch of token ids without their end-of-sentence."""
+        decode = self._preprocessor.subwords.decode
+        before, after = ([tuple(word_keys(split_words(decode(row)))) for row in rows] for rows in (sources, outputs))
+        self._sources.update(before)
+        self._outputs.update(after)
+        guesses = self._preprocessor.masker.classifier.predict(after)
+        return {
+            "transfers": len(sources),
+            "style": sum(guess == target for guess, target in zip(guesses, targets, strict=True)),
+            "content": sum(map(content_overlap, before, after)),
+            "fluency": sum(map(self.is_fluent, sources, outputs)),
+            "words_kept": sum(map(words_kept, before, after)),
+            "copied": sum(source == output for source, output in zip(before, after, strict=True)),
+        }
+
+    def report(self, stats: dict[str, Any], *, warn: bool) -> None:
+        """Sum up one validation, and start afresh for the next."""
+        logger.info(
+            "valid after %d updates: score %.1f (style %.1f, content %.1f, fluency %.1f)",
+            *(stats[name] for name in ("num_updates", SCORE, *_PARTS)),
+        )
+        variety = len(self._outputs) / max(1, len(self._sources))
+        self._sources, self._outputs = set(), set()
+        if warn and (fault := diagnose(copied=stats["copied"], content=stats["content"], variety=variety)):
+            logger.warning(fault)
+
+
+def diagnose(*, copied: float, content: float, variety: float) -> str | None:
+    """`copied` and `content` are percentages; `variety` is distinct outputs for each distinct source."""
+    if copied > 50:
+        return (
+            f"the model mostly copies: {copied:.0f}% of its outputs equal their input. "
+            "Mask more (prepare --mask-share), or train more rounds"
+        )
+    if variety < 0.5 or content < 30:
+        return (
+            f"the model has collapsed or has not learnt yet: it keeps {content:.0f}% of the content, and "
+            f"{min(variety, 1):.0%} of its outputs are distinct. Reconstruct for longer, or lower --generator-lr"
+        )
+    return None
+
+
+def reduce_transfer_metrics(logging_outputs: list[dict[str, Any]]) -> None:
+    if count := sum(float(log.get("transfers", 0)) for log in logging_outputs):
+        for name in _MEASURES:
+            total = sum(float(log.get(name, 0)) for log in logging_outputs)
+            metrics.log_scalar(name, 100 * total / count, count, round=2)
+        metrics.log_derived(SCORE, lambda meters: round(transfer_score(*(meters[p].avg for p in _PARTS)), 3))

@@ -1,0 +1,93 @@
+"""How a corpus is written, and bringing other text into that form word by word."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import regex
+
+from .words import Word, is_symbol, split_words
+
+_CLITIC = regex.compile(r"\p{L}?'\p{L}{1,2}")
+_NUMBER = regex.compile(r"\d+(?:[.,]\d+)*")
+_PLACEHOLDER = regex.compile(r"(?=.*_)_*num(?:ber)?(?:_\w*)?", regex.IGNORECASE)
+_SENTENCE_END = regex.compile(r"\p{Sentence_Terminal}+")
+_DOMINANCE = 10  # a habit counts as the corpus's own when it is this much commoner than the other way
+
+
+@dataclass(frozen=True)
+class TextForm:
+    lowercased: bool = False
+    detached: Sequence[str] = ()  # marks written with a space before them: `cold .`
+    clitics: Sequence[str] = ()  # endings written apart: `did n't`
+    number_placeholder: str | None = None
+
+    @classmethod
+    def detect(cls, sentences: Iterable[Sequence[Word]]) -> "TextForm":
+        counts: Counter[str] = Counter()
+        attached: Counter[str] = Counter()
+        total = cased = 0
+        for words in sentences:
+            counts.update(word.text for word in words)
+            attached.update(word.text for word in words if not word.spaced)
+            total += 1
+            cased += any(word.text != word.text.lower() and "_" not in word.text for word in words)
+
+        marks = [text for text in counts if is_symbol(text)]
+        detached = sorted(mark for mark in marks if counts[mark] > _DOMINANCE * attached[mark])
+        ends = [mark for mark in marks if ends_sentence(mark)]
+        tokenised = bool(ends) and max(ends, key=counts.__getitem__) in detached
+        return cls(
+            lowercased=cased * _DOMINANCE**2 < total,
+            detached=detached if tokenised else [],
+            clitics=_find_clitics(counts) if tokenised else [],
+            number_placeholder=_find_placeholder(counts),
+        )
+
+    def words(self, text: str) -> list[Word]:
+        """Split `text` into words as the corpus would write them. Offsets stay those of `text`."""
+        words: list[Word] = []
+        for whole in split_words(text):
+            for word in self._split_clitic(whole):
+                apart = self._stands_apart(word.text) or (bool(words) and words[-1].text in self.detached)
+                words.append(word._replace(text=self._spell(word.text), spaced=word.spaced or apart))
+        return words
+
+    def _stands_apart(self, text: str) -> bool:
+        return text in self.detached or text in self.clitics
+
+    def _spell(self, text: str) -> str:
+        if self.number_placeholder and (text == self.number_placeholder or _NUMBER.fullmatch(text)):
+            return self.number_placeholder
+        if self.clitics:
+            text = text.replace("’", "'")
+        return text.lower() if self.lowercased else text
+
+    def _split_clitic(self, word: Word) -> list[Word]:
+        for clitic in self.clitics:
+            stem, ending = word.text[: -len(clitic)], word.text[-len(clitic) :]
+            if stem and ending.lower().replace("’", "'") == clitic:
+                cut = word.start + len(stem)
+                return [Word(stem, word.start, cut, word.spaced), Word(ending, cut, word.end, True)]
+        return [word]
+
+
+def ends_sentence(text: str) -> bool:
+    return bool(_SENTENCE_END.fullmatch(text))
+
+
+def _find_clitics(counts: Counter[str]) -> list[str]:
+    """Short words with an apostrophe that stand alone far more often than they end another word."""
+    with_apostrophe = {text: count for text, count in counts.items() if "'" in text}
+    clitics = []
+    for text in filter(_CLITIC.fullmatch, with_apostrophe):
+        joined = sum(count for other, count in with_apostrophe.items() if other.endswith(text)) - counts[text]
+        if counts[text] > _DOMINANCE * max(joined, 1):
+            clitics.append(text)
+    return sorted(clitics, key=lambda clitic: (-len(clitic), clitic))
+
+
+def _find_placeholder(counts: Counter[str]) -> str | None:
+    numbers = sum(count for text, count in counts.items() if _NUMBER.fullmatch(text))
+    commonest = max(filter(_PLACEHOLDER.fullmatch, counts), key=counts.__getitem__, default=None)
+    return commonest if commonest and counts[commonest] > max(numbers, _DOMINANCE) else None
