@@ -3,20 +3,26 @@
 The names in `__all__` are the whole Python interface; every submodule is private.
 """
 
+import logging
 from typing import TYPE_CHECKING, Any
 
 from .errors import InputError
 
 if TYPE_CHECKING:
-    from .api import Edit, Masked, StyleTransfer, Transfer
+    from .api import Edit, Result, StyleTransfer
 
-__all__ = ["Edit", "InputError", "Masked", "StyleTransfer", "Transfer"]
+__all__ = ["Edit", "InputError", "Result", "StyleTransfer"]
 
 
 def __getattr__(name: str) -> Any:
     # Imported on first use: torch takes seconds to load, and --help does not need it.
     if name in __all__:
-        from . import api
-
+        # Importing fairseq sets up the root logger, unless it has a handler. That is the caller's to do.
+        placeholder = logging.NullHandler()
+        logging.root.addHandler(placeholder)
+        try:
+            from . import api
+        finally:
+            logging.root.removeHandler(placeholder)
         return getattr(api, name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

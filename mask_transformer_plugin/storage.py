@@ -43,6 +43,10 @@ def file_digest(path: Path) -> str:
     return digest.hexdigest()
 
 
+def _checksum(manifest: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(manifest, sort_keys=True).encode()).hexdigest()
+
+
 @dataclass(frozen=True)
 class FolderFormat:
     """A kind of folder whose manifest holds the format version and the digest of every file."""
@@ -58,6 +62,8 @@ class FolderFormat:
     def read(self, folder: Path) -> dict[str, Any]:
         """Return the manifest, once the version and the files are known to be good."""
         manifest = self._read_manifest(folder)
+        if manifest.pop("checksum", None) != _checksum(manifest):
+            raise InputError(f"the {self.description} {folder} is damaged: {self.manifest_name} was changed")
         for name, digest in manifest["files"].items():
             if not (folder / name).is_file():
                 raise InputError(f"the {self.description} {folder} is damaged: {name} is missing")
@@ -96,7 +102,7 @@ class FolderFormat:
                 path.name: None if path.name in self.editable else file_digest(path)
                 for path in sorted(staging.iterdir())
             }
-            write_json(staging / self.manifest_name, manifest)
+            write_json(staging / self.manifest_name, manifest | {"checksum": _checksum(manifest)})
             self.check_writable(folder, overwrite=overwrite)  # the work may have taken long
             self._move_into_place(staging, folder)
 

@@ -11,7 +11,16 @@ from collections.abc import Sequence
 from ..errors import InputError
 
 # Each is a module of this folder, with a docstring, `add_arguments(parser)` and `run(args)`.
-COMMANDS: tuple[str, ...] = ("prepare", "evaluate", "baseline", "ratings")
+COMMANDS: tuple[str, ...] = (
+    "prepare",
+    "train",
+    "export",
+    "transfer",
+    "mask",
+    "evaluate",
+    "baseline",
+    "ratings",
+)
 
 
 def build_parser() -> argparse.ArgumentParser:

@@ -27,7 +27,9 @@ def number(kind: type, lowest: float, highest: float = math.inf) -> Callable[[st
 
 
 def add_output_options(parser: argparse.ArgumentParser, metavar: str, description: str) -> None:
-    parser.add_argument("--out", type=Path, required=True, metavar=metavar, help=f"the {description} to write")
+    parser.add_argument(
+        "--out", type=Path, required=True, metavar=metavar, help=f"the {description} to write"
+    )
     parser.add_argument("--overwrite", action="store_true", help=f"replace an earlier {description}")
 
 
@@ -55,3 +57,8 @@ def preparation_settings(args: argparse.Namespace) -> "PreparationSettings":
     given = {s.name: value for s in fields(MaskerSettings) if (value := getattr(args, s.name)) is not None}
     masker = replace(MASKER_PRESETS[args.preset], **given)
     return PreparationSettings(masker, args.vocab_size, args.dictionary, args.seed)
+
+
+def given_preparation_flags(args: argparse.Namespace) -> list[str]:
+    names = [*(setting.name for setting in fields(MaskerSettings)), "dictionary", "vocab_size"]
+    return ["--" + name.replace("_", "-") for name in names if getattr(args, name) is not None]

@@ -22,7 +22,9 @@ class Case(NamedTuple):
 
 def reconstruction_loss(logits: Tensor, target: Tensor) -> Tensor:
     """Equation 11, over the product in equations 5 and 7. logits [batch, length, vocabulary]."""
-    return functional.cross_entropy(logits.flatten(0, 1).float(), target.flatten(), ignore_index=PAD, reduction="sum")
+    return functional.cross_entropy(
+        logits.flatten(0, 1).float(), target.flatten(), ignore_index=PAD, reduction="sum"
+    )
 
 
 def judgement_loss(logits: Tensor, labels: Tensor) -> Tensor:

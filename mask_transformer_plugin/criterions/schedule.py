@@ -36,7 +36,10 @@ class Schedule:
         """The phase of the update that follows `update` finished ones."""
         if update < self.reconstruction_updates:
             return Phase.RECONSTRUCTION
-        if update < self.first_round or (update - self.first_round) % self.round_length < self.discriminator_steps:
+        if (
+            update < self.first_round
+            or (update - self.first_round) % self.round_length < self.discriminator_steps
+        ):
             return Phase.DISCRIMINATOR
         return Phase.GENERATOR
 

@@ -100,7 +100,7 @@ class StyleDiscriminatorCriterion(FairseqCriterion):
 
     @classmethod
     def reduce_metrics(cls, logging_outputs: list[Log]) -> None:
-        """Losses are in bits, as everywhere in fairseq: reconstruction for a token, the rest for a sentence."""
+        """Losses are in bits, as in fairseq: reconstruction for a token, the rest for a sentence."""
 
         def log_mean(name: str, total: str, count: str, unit: float) -> None:
             if weight := sum(float(log.get(count, 0)) for log in logging_outputs):

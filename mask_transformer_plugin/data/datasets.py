@@ -74,7 +74,7 @@ class _SizedDataset(FairseqDataset):
 
 
 class ReconstructionDataset(_SizedDataset):
-    """Each sentence with its own style, under noise that depends only on the seed, the epoch and the index."""
+    """Each sentence with its own style, under noise that follows from the seed, epoch and index alone."""
 
     can_reuse_epoch_itr_across_epochs = False  # each epoch groups the sentences anew
 

@@ -28,7 +28,7 @@ class Noise:
 
 
 def _next_to_mask(sentence: Sentence, flags: list[bool], rng: random.Random) -> int:
-    """Half of the time a mask's neighbour, so that one mask can stand for "not good"; else the next by score."""
+    """Either a mask's neighbour, so that one mask can stand for "not good", or the next by score."""
     unmasked = [index for index, masked in enumerate(flags) if not masked]
     neighbours = [index for index in unmasked if any(flags[max(0, index - 1) : index + 2])]
     if neighbours and rng.random() < 0.5:

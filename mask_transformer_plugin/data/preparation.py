@@ -6,10 +6,11 @@ import sys
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
-import torch
 from tqdm import tqdm
 
+from ..devices import default_device
 from ..errors import InputError
 from ..masking.classifier_training import train_classifier
 from ..masking.dictionary import StyleDictionary
@@ -40,13 +41,15 @@ class PreparationSettings:
     seed: int = 1
 
 
+def origin_of(corpus: Corpus, settings: PreparationSettings) -> dict[str, Any]:
+    """All that decides a prepared folder's contents, as JSON."""
+    dictionary = settings.dictionary and file_digest(settings.dictionary)
+    return {**asdict(settings), "corpus": corpus.digest(), "dictionary": dictionary}
+
+
 def prepare(corpus: Corpus, out: Path, settings: PreparationSettings, *, overwrite: bool) -> PreparedFolder:
     """Write the prepared folder, unless `out` already holds this corpus with these settings."""
-    origin = {
-        **asdict(settings),
-        "corpus": corpus.digest(),
-        "dictionary": settings.dictionary and file_digest(settings.dictionary),
-    }
+    origin = origin_of(corpus, settings)
     if PREPARED_FORMAT.holds(out) and not overwrite:
         existing = PreparedFolder(out)
         if existing.manifest["origin"] == origin:
@@ -60,17 +63,15 @@ def prepare(corpus: Corpus, out: Path, settings: PreparationSettings, *, overwri
         manifest |= {"origin": origin, "longest_sentence": longest, "sentences": {}}
         # Read back, so that D_mask is masked by the very dictionary that later commands will load.
         preprocessor = Preprocessor.load(staging, manifest)
-        preprocessor.masker.classifier.to(_device())
+        preprocessor.masker.classifier.to(default_device())
         for split, groups in corpus.splits.items():
             manifest["sentences"][split] = {style: len(lines) for style, lines in groups.items()}
             total = sum(map(len, groups.values()))
             sentences = _mask_split(preprocessor, groups)
-            write_split(staging, split, tqdm(sentences, f"masking {split}", total, mininterval=2, leave=False))
+            write_split(
+                staging, split, tqdm(sentences, f"masking {split}", total, mininterval=2, leave=False)
+            )
     return PreparedFolder(out)
-
-
-def _device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
 def _without_long_sentences(corpus: Corpus) -> Corpus:
@@ -114,7 +115,7 @@ def _learn_preprocessor(corpus: Corpus, settings: PreparationSettings) -> tuple[
     dictionary = dictionary or StyleDictionary.build(
         keys, max_ngram=masking.max_ngram, threshold=masking.threshold, smoothing=masking.smoothing
     )
-    classifier = train_classifier(list(keys.values()), masking, seed=settings.seed, device=_device())
+    classifier = train_classifier(list(keys.values()), masking, seed=settings.seed, device=default_device())
     return Preprocessor(form, subwords, Masker(corpus.styles, classifier, dictionary, masking)), max(lengths)
 
 

@@ -51,7 +51,11 @@ class Preprocessor:
         (folder / _SUBWORDS_FILE).write_bytes(self.subwords.model)
         self.masker.classifier.save(folder / _CLASSIFIER_FILE)
         self.masker.dictionary.save(folder / DICTIONARY_FILE)
-        return {"styles": list(self.styles), "form": asdict(self.form), "masker": asdict(self.masker.settings)}
+        return {
+            "styles": list(self.styles),
+            "form": asdict(self.form),
+            "masker": asdict(self.masker.settings),
+        }
 
     @classmethod
     def load(cls, folder: Path, manifest: dict[str, Any]) -> "Preprocessor":

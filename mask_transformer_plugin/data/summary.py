@@ -27,7 +27,9 @@ def summarise(prepared: PreparedFolder) -> str:
         keys = [word_keys(split_words(subwords.decode(sentence.tokens()))) for sentence in sentences]
         accuracies.append(fmean(guess == index for guess in masker.classifier.predict(keys)))
         markers = masker.dictionary.ranked(style)
-        sizes = ", ".join(f"{prepared.counts(name)[index]:,} {name}" for name in prepared.manifest["sentences"])
+        sizes = ", ".join(
+            f"{prepared.counts(name)[index]:,} {name}" for name in prepared.manifest["sentences"]
+        )
         details += [
             "",
             f"{style}: {sizes}; {accuracies[-1]:.1%} classified right; {_masked_share(sentences):.1%} masked",

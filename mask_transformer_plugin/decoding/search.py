@@ -42,7 +42,9 @@ class PlainSearch:
         """The best output for each of the generator's inputs, without its end-of-sentence."""
         device = next(self._generator.parameters()).device
         outputs: list[list[int]] = [[] for _ in inputs]
-        for batch in batches_by_length([len(row) for row in inputs], _TOKENS_PER_BATCH // self._search.beam_size):
+        for batch in batches_by_length(
+            [len(row) for row in inputs], _TOKENS_PER_BATCH // self._search.beam_size
+        ):
             sample: dict[str, Any] = {"net_input": encoder_input([inputs[index] for index in batch])}
             sample = utils.apply_to_sample(lambda tensor: tensor.to(device), sample)
             for index, hypotheses in zip(batch, self._search(sample), strict=True):

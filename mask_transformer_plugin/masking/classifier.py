@@ -21,7 +21,7 @@ class Reading(NamedTuple):
 
 
 def attention_weights(hidden: Tensor, projection: Tensor, query: Tensor, padding: Tensor) -> Tensor:
-    """Equation 2. hidden [batch, words, dim], projection W [inner, dim], query w [inner] -> [batch, words]."""
+    """Equation 2. hidden [batch, words, dim], W [inner, dim], w [inner] -> [batch, words]."""
     energies = torch.tanh(hidden @ projection.T) @ query
     return energies.masked_fill(padding, -torch.inf).softmax(dim=-1)
 
@@ -34,7 +34,12 @@ def style_logits(hidden: Tensor, attention: Tensor, output: Tensor) -> Tensor:
 class AttentionClassifier(nn.Module):
     def __init__(self, vocabulary: Sequence[str], num_styles: int, dim: int, layers: int) -> None:
         super().__init__()
-        self._arguments = {"vocabulary": list(vocabulary), "num_styles": num_styles, "dim": dim, "layers": layers}
+        self._arguments = {
+            "vocabulary": list(vocabulary),
+            "num_styles": num_styles,
+            "dim": dim,
+            "layers": layers,
+        }
         self._ids = {key: index for index, key in enumerate(vocabulary, start=UNKNOWN + 1)}
         self.embedding = nn.Embedding(len(vocabulary) + 2, dim, padding_idx=PADDING)
         nn.init.normal_(self.embedding.weight[UNKNOWN:], std=0.1)
@@ -70,7 +75,9 @@ class AttentionClassifier(nn.Module):
         readings: dict[int, Reading] = {}
         for batch in batches_by_length([len(keys) for keys in sentences], _WORDS_PER_BATCH):
             logits, attention = self(self.encode([sentences[index] for index in batch]))
-            rows = zip(batch, logits.float().softmax(-1).cpu().numpy(), attention.float().cpu().numpy(), strict=True)
+            rows = zip(
+                batch, logits.float().softmax(-1).cpu().numpy(), attention.float().cpu().numpy(), strict=True
+            )
             for index, probabilities, weights in rows:
                 readings[index] = Reading(probabilities, weights[: len(sentences[index])])
         return [readings[index] for index in range(len(sentences))]

@@ -43,7 +43,9 @@ def train_classifier(
     optimizer = torch.optim.Adam(classifier.parameters(), lr=settings.classifier_lr, fused=True)
     decay = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda update: min(1, 2 * (1 - update / updates)))
     # Styles weigh the same, so that the classifier does not favour the largest.
-    weights = torch.tensor([len(examples) / len(sentences) / len(group) for group in sentences], device=device)
+    weights = torch.tensor(
+        [len(examples) / len(sentences) / len(group) for group in sentences], device=device
+    )
 
     batches = _batches([len(keys) for keys, _ in examples], epochs, random.Random(seed))
     for batch in tqdm(batches, "training the classifier", updates, mininterval=2, leave=False):

@@ -36,7 +36,7 @@ class StyleDictionary:
         threshold: float | None = None,
         smoothing: float = 1.0,
     ) -> "StyleDictionary":
-        """Keep the phrases that score over `threshold`. Without one, each style's is picked from the corpus."""
+        """Keep the phrases that score over `threshold`, or over one picked for each style."""
         counts = {
             style: Counter(phrase for keys in group for _, phrase in _phrases(keys, max_ngram))
             for style, group in sentences.items()
@@ -75,7 +75,9 @@ class StyleDictionary:
 
     def save(self, path: Path) -> None:
         rows = [
-            f"{style}\t{phrase}\t{score:.6g}" for style in self.markers for phrase, score in self.ranked(style)
+            f"{style}\t{phrase}\t{score:.6g}"
+            for style in self.markers
+            for phrase, score in self.ranked(style)
         ]
         write_text(path, "\n".join(["\t".join(_HEADER), *rows]) + "\n")
 
@@ -88,7 +90,9 @@ class StyleDictionary:
                 continue
             where = f"{path}, line {number}"
             if len(cells) != len(_HEADER) or not all(cells):
-                raise InputError(f"{where}: expected a style, a phrase and a score between tabs; got {line!r}")
+                raise InputError(
+                    f"{where}: expected a style, a phrase and a score between tabs; got {line!r}"
+                )
             style, phrase, score = cells
             if style not in markers:
                 raise InputError(f"{where}: unknown style {style!r}; the styles are {', '.join(styles)}")
@@ -96,7 +100,9 @@ class StyleDictionary:
         return cls(markers)
 
     def _threshold_for_coverage(self, sentences: Sequence[Sequence[str]], style: str) -> float:
-        scores = sorted((score for keys in sentences for score in self.word_scores(keys, style)), reverse=True)
+        scores = sorted(
+            (score for keys in sentences for score in self.word_scores(keys, style)), reverse=True
+        )
         return scores[int(_COVERAGE * len(scores))]
 
 

@@ -51,7 +51,7 @@ class Masker:
     settings: MaskerSettings
 
     def mask(self, sentences: Sequence[Sequence[str]], style: int | None = None) -> list[WordMasks]:
-        """Mask sentences of word keys that are in `style`, or else in the style that the classifier guesses."""
+        """Mask sentences of word keys that are in `style`, or else in the one that the classifier guesses."""
         masks = []
         for keys, reading in zip(sentences, self.classifier.read(sentences), strict=True):
             own = int(reading.probabilities.argmax()) if style is None else style

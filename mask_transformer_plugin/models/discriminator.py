@@ -24,7 +24,9 @@ class Discriminator(nn.Module):
 
     def forward(self, sentences: Sentences, styles: Tensor | None = None) -> Tensor:
         """Logits [batch, classes]. With `styles` [batch], each sentence is judged against its style."""
-        marks = torch.full((len(sentences.tokens), 1), BOS, device=sentences.tokens.device)  # BOS is the <cls>
+        marks = torch.full(
+            (len(sentences.tokens), 1), BOS, device=sentences.tokens.device
+        )  # BOS is the <cls>
         if styles is not None:
             marks = torch.cat([marks, FIRST_STYLE + styles.unsqueeze(1)], dim=1)
         states, _ = self.stack(self.embedding(marks), self.embedding(sentences.tokens), sentences.present)

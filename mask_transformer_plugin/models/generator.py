@@ -6,7 +6,12 @@ from typing import Any, NamedTuple
 
 import torch
 from fairseq.data import Dictionary
-from fairseq.models import FairseqEncoder, FairseqEncoderDecoderModel, FairseqIncrementalDecoder, register_model
+from fairseq.models import (
+    FairseqEncoder,
+    FairseqEncoderDecoderModel,
+    FairseqIncrementalDecoder,
+    register_model,
+)
 from torch import Tensor, nn
 
 from ..text.subwords import PAD
@@ -56,7 +61,7 @@ class StyleDecoder(FairseqIncrementalDecoder):
         return self.extend(prev_output_tokens[:, -1:], encoder_out, incremental_state), None
 
     def extend(self, tokens: Tensor, source: Encoded, state: DecoderState) -> Tensor:
-        """The logits of equation 6, [batch, steps, vocabulary], for steps that follow those cached in `state`.
+        """The logits of equation 6, [batch, steps, vocabulary], for steps after those cached in `state`.
 
         tokens: ids [batch, steps], or distributions [batch, steps, vocabulary].
         """
@@ -81,7 +86,9 @@ class StyleDecoder(FairseqIncrementalDecoder):
 class StyleGenerator(FairseqEncoderDecoderModel):
     def __init__(self, config: GeneratorConfig, dictionary: Dictionary) -> None:
         embedding = TokenEmbedding(len(dictionary), config.embed_dim)
-        super().__init__(StyleEncoder(config, dictionary, embedding), StyleDecoder(config, dictionary, embedding))
+        super().__init__(
+            StyleEncoder(config, dictionary, embedding), StyleDecoder(config, dictionary, embedding)
+        )
         self.config = config
 
     @classmethod

@@ -91,7 +91,9 @@ class EncoderLayer(nn.Module):
     def forward(self, states: Tensor, visible: Tensor) -> Tensor:
         """states [batch, length, dim], visible [batch, 1, 1, length] -> [batch, length, dim]."""
         normed = self.norm(states)
-        states = states + self.dropout(self.attention(normed, *self.attention.keys_and_values(normed), visible))
+        states = states + self.dropout(
+            self.attention(normed, *self.attention.keys_and_values(normed), visible)
+        )
         return states + self.dropout(self.feed_forward(states))
 
 
@@ -134,7 +136,10 @@ class DecoderLayer(nn.Module):
         normed = self.self_norm(states)
         keys, values = self.self_attention.keys_and_values(normed)
         if cache:
-            keys, values = torch.cat([cache["keys"], keys], dim=2), torch.cat([cache["values"], values], dim=2)
+            keys, values = (
+                torch.cat([cache["keys"], keys], dim=2),
+                torch.cat([cache["values"], values], dim=2),
+            )
         else:
             cache["source_keys"], cache["source_values"] = self.source_attention.keys_and_values(source)
         cache["keys"], cache["values"] = keys, values

@@ -21,20 +21,32 @@ class MaskedStyleTransferConfig(FairseqDataclass):
     data: str = _option("the folder written by `mask-transformer prepare`", MISSING)
 
     target_style: Optional[str] = _option("the style to transfer into (default: each other style)")
-    source_style: Optional[str] = _option("the style of the input (default: its label, or the classifier's guess)")
+    source_style: Optional[str] = _option(
+        "the style of the input (default: its label, or the classifier's guess)"
+    )
 
     preset: str = _option("a named set of training settings: default or paper", "default")
     reconstruction_updates: Optional[int] = _option("updates of reconstruction alone, before the rounds")
-    discriminator_warmup_updates: Optional[int] = _option("updates of the discriminator alone, before the rounds")
-    rounds: Optional[int] = _option("rounds of alternating updates, unless --max-update or --max-epoch is given")
+    discriminator_warmup_updates: Optional[int] = _option(
+        "updates of the discriminator alone, before the rounds"
+    )
+    rounds: Optional[int] = _option(
+        "rounds of alternating updates, unless --max-update or --max-epoch is given"
+    )
     discriminator_steps: Optional[int] = _option("the discriminator's updates in a round (n_d)")
     generator_steps: Optional[int] = _option("the generator's updates in a round (n_g)")
     discriminator_init: Optional[str] = _option("encoder (a copy of the generator's) or random")
-    init_generator: Optional[str] = _option("start from the generator in this checkpoint, with no reconstruction")
+    init_generator: Optional[str] = _option(
+        "start from the generator in this checkpoint, with no reconstruction"
+    )
 
     word_dropout: Optional[float] = _option("chance of dropping each unmasked word in reconstruction")
-    mask_widening: Optional[float] = _option("chance of masking one more word in reconstruction, again and again")
-    empty_masks: Optional[float] = _option("chance of adding a mask that stands for nothing in reconstruction")
+    mask_widening: Optional[float] = _option(
+        "chance of masking one more word in reconstruction, again and again"
+    )
+    empty_masks: Optional[float] = _option(
+        "chance of adding a mask that stands for nothing in reconstruction"
+    )
     valid_transfers: int = _option("how many transfers of the valid split each validation scores", 1000)
 
     seed: int = II("common.seed")

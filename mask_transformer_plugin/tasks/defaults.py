@@ -49,15 +49,17 @@ def set_parser_defaults(parser: ArgumentParser) -> None:
         keep_interval_updates=1,
         keep_last_epochs=1,
         **dict.fromkeys(["lr", "generator_lr", "discriminator_lr", "warmup_updates"]),
-        **dict.fromkeys(["save_interval_updates", "save_interval", "validate_interval", "best_checkpoint_metric"]),
+        **dict.fromkeys(
+            ["save_interval_updates", "save_interval", "validate_interval", "best_checkpoint_metric"]
+        ),
     )
 
 
 def _apply_architecture(sizes: GeneratorConfig, args: Namespace) -> None:
     # fairseq calls this again, with `_name` set, whenever it builds the model.
     if hasattr(args, "max_update") and not hasattr(args, "_name"):
+        _fill(args, **{name: size for name, size in asdict(sizes).items() if name != "dropout"})
         _settle_training(args)
-    _fill(args, **asdict(sizes))
 
 
 for _name, _sizes in ARCHITECTURES.items():
@@ -72,7 +74,7 @@ def _fill(args: Namespace, **defaults: object) -> None:
 
 def _settle_training(args: Namespace) -> None:
     prepared = PreparedFolder(Path(args.data))
-    preset = dict(preset_settings(args.preset, len(prepared.styles)))
+    preset = preset_settings(args.preset, num_styles=len(prepared.styles), embed_dim=args.embed_dim)
     if args.max_tokens is not None:
         del preset["batch_size"]
     _continue_earlier_run(args, prepared)
@@ -125,7 +127,9 @@ def _check_ranges(args: Namespace) -> None:
 
 def _updates_per_epoch(args: Namespace, prepared: PreparedFolder) -> int:
     sizes = prepared.split(args.train_subset).sizes
-    batches = max(len(sizes) / (args.batch_size or math.inf), int(sizes.sum()) / (args.max_tokens or math.inf))
+    batches = max(
+        len(sizes) / (args.batch_size or math.inf), int(sizes.sum()) / (args.max_tokens or math.inf)
+    )
     return math.ceil(batches / args.update_freq[0] / args.distributed_world_size)
 
 
@@ -140,7 +144,9 @@ def _settle_schedule(args: Namespace, per_epoch: int, warmup_is_given: bool) -> 
         return
     if args.init_generator:
         _fill(args, reconstruction_updates=0)
-    in_rounds = args.discriminator_warmup_updates + args.rounds * (args.discriminator_steps + args.generator_steps)
+    in_rounds = args.discriminator_warmup_updates + args.rounds * (
+        args.discriminator_steps + args.generator_steps
+    )
     if limit:
         _fill(args, reconstruction_updates=limit - min(in_rounds, int(_MOST_ROUNDS_SHARE * limit)))
         if not warmup_is_given:

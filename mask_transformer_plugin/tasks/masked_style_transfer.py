@@ -108,7 +108,9 @@ class MaskedStyleTransferTask(FairseqTask):
             try:
                 model.load_state_dict(weights)
             except RuntimeError as error:
-                raise InputError(f"{self.cfg.init_generator} has other sizes than --arch {cfg.arch}") from error
+                raise InputError(
+                    f"{self.cfg.init_generator} has other sizes than --arch {cfg.arch}"
+                ) from error
         return model
 
     def build_criterion(self, cfg: Any) -> FairseqCriterion:
@@ -135,7 +137,10 @@ class MaskedStyleTransferTask(FairseqTask):
         phase = {}
         if self._adversary is not None:
             phase["phase"] = self.schedule.phase(update_num)
-            if update_num == self.schedule.reconstruction_updates and self.cfg.discriminator_init == "encoder":
+            if (
+                update_num == self.schedule.reconstruction_updates
+                and self.cfg.discriminator_init == "encoder"
+            ):
                 self._adversary.discriminator.start_from(model.encoder)
         # The network that only gives its opinion does so without dropout.
         model.train(phase.get("phase") is not Phase.DISCRIMINATOR)
@@ -189,8 +194,12 @@ class MaskedStyleTransferTask(FairseqTask):
         self, lines: Sequence[str], encode_fn: Callable[[str], str]
     ) -> tuple[list[Tensor], list[int]]:
         preprocessor, rows = self.preprocessor, []
-        for sentence in preprocessor.mask([preprocessor.form.words(line) for line in lines], self._source_style):
-            target = preprocessor.other_style(sentence.style) if self._target_style is None else self._target_style
+        for sentence in preprocessor.mask(
+            [preprocessor.form.words(line) for line in lines], self._source_style
+        ):
+            target = (
+                preprocessor.other_style(sentence.style) if self._target_style is None else self._target_style
+            )
             rows.append(torch.tensor(sentence.masked_tokens(target)))
         return rows, [len(row) for row in rows]
 
@@ -198,7 +207,12 @@ class MaskedStyleTransferTask(FairseqTask):
         self, src_tokens: list[Tensor], src_lengths: list[int], constraints: Tensor | None = None
     ) -> LanguagePairDataset:
         return LanguagePairDataset(
-            src_tokens, src_lengths, self._dictionary, left_pad_source=False, shuffle=False, constraints=constraints
+            src_tokens,
+            src_lengths,
+            self._dictionary,
+            left_pad_source=False,
+            shuffle=False,
+            constraints=constraints,
         )
 
 

@@ -6,7 +6,6 @@ from ..errors import InputError
 
 _DEFAULT: dict[str, Any] = {
     "batch_size": 64,
-    "lr": [1.5e-3],
     "generator_lr": 1e-4,
     "discriminator_lr": 3e-4,
     "warmup_updates": 200,
@@ -21,9 +20,9 @@ _DEFAULT: dict[str, Any] = {
 }
 
 
-def preset_settings(name: str, num_styles: int) -> dict[str, Any]:
+def preset_settings(name: str, *, num_styles: int, embed_dim: int) -> dict[str, Any]:
     presets = {
-        "default": _DEFAULT,
+        "default": {**_DEFAULT, "lr": [0.256 / embed_dim]},  # a wider model needs a lower rate
         "paper": {
             **_DEFAULT,
             "batch_size": 64 * num_styles,

@@ -58,7 +58,9 @@ class TransferValidator:
     ) -> dict[str, float]:
         """Sums over a batch of token ids without their end-of-sentence."""
         decode = self._preprocessor.subwords.decode
-        before, after = ([tuple(word_keys(split_words(decode(row)))) for row in rows] for rows in (sources, outputs))
+        before, after = (
+            [tuple(word_keys(split_words(decode(row)))) for row in rows] for rows in (sources, outputs)
+        )
         self._sources.update(before)
         self._outputs.update(after)
         guesses = self._preprocessor.masker.classifier.predict(after)
@@ -93,7 +95,8 @@ def diagnose(*, copied: float, content: float, variety: float) -> str | None:
     if variety < 0.5 or content < 30:
         return (
             f"the model has collapsed or has not learnt yet: it keeps {content:.0f}% of the content, and "
-            f"{min(variety, 1):.0%} of its outputs are distinct. Reconstruct for longer, or lower --generator-lr"
+            f"{min(variety, 1):.0%} of its outputs are distinct. "
+            "Reconstruct for longer, or lower --generator-lr"
         )
     return None
 

@@ -65,6 +65,7 @@ class Subwords:
         return " ".join(b"".join(self._bytes[i] for i in ids).decode(errors="ignore").split())
 
     def _encode(self, text: str) -> tuple[int, ...]:
+        text = text.encode(errors="replace").decode()  # a lone surrogate is no character
         if _SPACE in text:  # a real one would come back as a space
             return tuple(self.first_text_id + byte for byte in text.encode())
         return tuple(self._processor.encode(text))

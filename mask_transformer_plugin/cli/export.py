@@ -1,0 +1,23 @@
+"""Make a self-contained model folder from a fairseq-train checkpoint."""
+
+import argparse
+import logging
+from pathlib import Path
+
+from .options import add_output_options
+
+logger = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("prepared", type=Path, metavar="PREPARED", help="the folder that it was trained on")
+    parser.add_argument("checkpoint", type=Path, metavar="CHECKPOINT", help="such as checkpoint_best.pt")
+    add_output_options(parser, "MODEL", "model folder")
+
+
+def run(args: argparse.Namespace) -> None:
+    from ..data.prepared import PreparedFolder
+    from ..model_folder import export_model
+
+    export_model(PreparedFolder(args.prepared), args.checkpoint, args.out, overwrite=args.overwrite)
+    logger.info("wrote the model to %s", args.out)

@@ -1,0 +1,64 @@
+"""What `transfer` and `mask` share: one line out for each line in."""
+
+import argparse
+import io
+import json
+import sys
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import asdict
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
+
+from ..text.lines import open_binary, stream_lines
+
+if TYPE_CHECKING:
+    from ..api import Result
+
+_LINES_PER_BATCH = 1024
+# Other programs may take these for line endings, and JSON lets them stand unescaped.
+_ESCAPES = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+
+
+def add_filter_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "file", nargs="?", default="-", metavar="FILE", help="one text a line (default: stdin)"
+    )
+    parser.add_argument("--model", required=True, help="a model folder")
+    parser.add_argument(
+        "--from",
+        dest="source_style",
+        metavar="STYLE",
+        help="the input's style (default: guessed for each line)",
+    )
+    parser.add_argument("--json", action="store_true", help="write an object for each line, with its edits")
+    parser.add_argument("--device", help="such as cpu or cuda:1 (default: a CUDA GPU if there is one)")
+
+
+def filter_lines(args: argparse.Namespace, process: Callable[[list[str]], list["Result"]]) -> None:
+    from tqdm import tqdm
+
+    process([])  # bad options are refused before waiting for input
+    from_stdin, path = args.file == "-", Path(args.file)
+    with (
+        nullcontext(cast(io.BufferedReader, sys.stdin.buffer)) if from_stdin else open_binary(path) as stream
+    ):
+        name = "standard input" if from_stdin else args.file
+        total = None
+        if stream.seekable():  # a first pass gives the time left, and finds bad bytes before any output
+            position = stream.tell()
+            total = sum(1 for _ in stream_lines(stream, name))
+            stream.seek(position)
+        typed = stream.isatty()
+        lines = stream_lines(stream, name)
+        with tqdm(total=total, unit=" lines", delay=5, mininterval=2, disable=typed) as progress:
+            while batch := list(islice(lines, 1 if typed else _LINES_PER_BATCH)):
+                for result in process(batch):
+                    print(_as_json(result) if args.json else result.text)
+                sys.stdout.flush()
+                progress.update(len(batch))
+
+
+def _as_json(result: "Result") -> str:
+    return json.dumps(asdict(result), ensure_ascii=False).translate(_ESCAPES)

@@ -1,0 +1,59 @@
+"""Train a model on a corpus or a prepared folder. Run it again to resume."""
+
+import argparse
+from pathlib import Path
+
+from ..errors import InputError
+from ..models.config import ARCHITECTURES
+from ..text.corpus import read_corpus
+from .options import (
+    CORPUS_HELP,
+    add_output_options,
+    add_preparation_options,
+    given_preparation_flags,
+    number,
+    preparation_settings,
+)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("corpus", nargs="+", metavar="CORPUS", help=f"{CORPUS_HELP}, or a prepared folder")
+    add_output_options(parser, "MODEL", "model folder")
+    parser.add_argument("--method", choices=["transformer"], default="transformer", help="the method")
+    parser.add_argument(
+        "--arch",
+        choices=ARCHITECTURES,
+        help="the generator's sizes (default: mask_transformer_small; mask_transformer with --preset paper)",
+    )
+    parser.add_argument(
+        "--discriminator",
+        choices=["multiclass", "conditional"],
+        default="multiclass",
+        help="the kind of discriminator (default: multiclass)",
+    )
+    length = parser.add_mutually_exclusive_group()
+    length.add_argument("--minutes", type=number(float, 0.01), metavar="N", help="fit the run into this time")
+    length.add_argument("--updates", type=number(int, 1), metavar="N", help="train for this many updates")
+    parser.add_argument(
+        "--keep-work", action="store_true", help="keep MODEL.work, with checkpoints and the log"
+    )
+    add_preparation_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from ..data.prepared import PREPARED_FORMAT, PreparedFolder
+    from ..training import TrainingSettings, train_model
+
+    folder = Path(args.corpus[0])
+    is_prepared = len(args.corpus) == 1 and PREPARED_FORMAT.holds(folder)
+    if is_prepared and (flags := given_preparation_flags(args)):
+        raise InputError(f"{folder} is prepared already, so {flags[0]} has no effect; give it to `prepare`")
+    arch = args.arch or ("mask_transformer" if args.preset == "paper" else "mask_transformer_small")
+    train_model(
+        PreparedFolder(folder) if is_prepared else read_corpus(args.corpus),
+        args.out,
+        preparation_settings(args),
+        TrainingSettings(arch, args.discriminator, args.preset, args.seed, args.minutes, args.updates),
+        overwrite=args.overwrite,
+        keep_work=args.keep_work,
+    )

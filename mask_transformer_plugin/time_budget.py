@@ -1,0 +1,56 @@
+"""Fitting a training schedule into a number of seconds on this machine."""
+
+import time
+from argparse import Namespace
+from statistics import median
+
+import numpy as np
+import torch
+
+from .criterions.losses import reconstruction_loss
+from .criterions.schedule import Schedule
+from .data.datasets import ReconstructionDataset, collate
+from .data.noise import Noise
+from .data.prepared import PreparedFolder
+from .data.vocabulary import fairseq_dictionary
+from .devices import default_device
+from .models.generator import StyleGenerator, config_from_arguments
+from .tasks.progress import work
+
+_OVERHEAD = 1.25  # fairseq's bookkeeping, validation and saving, on top of the bare steps
+_MOST_ROUNDS_SHARE = 0.3  # of the time
+_MOST_EPOCHS = 60  # beyond this a small corpus is only learnt by heart
+_PROBE_STEPS = 8
+
+
+def seconds_per_update(prepared: PreparedFolder, args: Namespace) -> float:
+    """Time a few reconstruction steps on a batch of sentences of the mean length."""
+    device = default_device()
+    dataset = ReconstructionDataset(prepared.split("train"), Noise(), seed=0)
+    typical = np.argsort(abs(dataset.sizes - dataset.sizes.mean()))[: args.batch_size]
+    model = StyleGenerator(config_from_arguments(args), fairseq_dictionary(prepared.preprocessor.subwords))
+    optimizer = torch.optim.AdamW(model.to(device).parameters(), fused=True)
+    seconds = []
+    for _ in range(_PROBE_STEPS):
+        started = time.monotonic()
+        batch = collate([dataset[index] for index in typical])
+        logits, _ = model(**{name: tensor.to(device) for name, tensor in batch["net_input"].items()})
+        loss = reconstruction_loss(logits, batch["target"].to(device))
+        optimizer.zero_grad()
+        loss.backward()
+        optimizer.step()
+        loss.item()  # waits for a GPU
+        seconds.append(time.monotonic() - started)
+    return _OVERHEAD * median(seconds[1:])
+
+
+def fit_schedule(args: Namespace, affordable: float, sentences: int) -> list[str]:
+    """fairseq-train's options for work worth `affordable` reconstruction updates, from its defaults."""
+    rounds_work = work(Schedule.from_options(args), args.max_update) - args.reconstruction_updates
+    scale = min(1, _MOST_ROUNDS_SHARE * affordable / rounds_work)
+    reconstruction = min(affordable - scale * rounds_work, _MOST_EPOCHS * sentences / args.batch_size)
+    return [
+        f"--reconstruction-updates={max(1, int(reconstruction))}",
+        f"--discriminator-warmup-updates={int(scale * args.discriminator_warmup_updates)}",
+        f"--rounds={int(scale * args.rounds)}",
+    ]

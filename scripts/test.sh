@@ -1,0 +1,10 @@
+#!/usr/bin/env bash
+# Sets up and runs the tests. Arguments go to pytest.
+# Cases on real corpora run when MASK_TRANSFORMER_CORPORA names their folder.
+set -euo pipefail
+if [[ -d ${MASK_TRANSFORMER_CORPORA:-} ]]; then
+  MASK_TRANSFORMER_CORPORA=$(cd "$MASK_TRANSFORMER_CORPORA" && pwd)
+fi
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+scripts/setup.sh dev plot pretrained
+exec .venv/bin/python -m pytest "$@"
