@@ -66,7 +66,7 @@ def write_plot(evaluation: Evaluation, path: Path, bleu: str | None = None) -> N
     figure.legend(loc="upper right", ncols=2, frameon=False, fontsize=9)
     notes = [
         *textwrap.wrap(f"ACC: {evaluation.checks['acc']}.", 150),
-        *textwrap.wrap(evaluation.signature, 150),
+        *textwrap.wrap(evaluation.signature, 150, break_on_hyphens=False),
     ]
     figure.text(0.08, 0.01, "\n".join(notes), fontsize=6, color=_GREY, va="bottom", parse_math=False)
     _label_points(axes, points, [system.name for system in evaluation.systems])

@@ -7,7 +7,7 @@ from typing import Any
 from .bootstrap import Estimate
 from .metrics import TITLES
 from .scoring import Evaluation, Scores, SystemScores
-from .tables import format_table
+from .tables import format_estimate, format_signature, format_table
 
 
 def as_json_lines(evaluation: Evaluation) -> str:
@@ -23,11 +23,10 @@ def as_tables(evaluation: Evaluation, *, markdown: bool) -> str:
     titles = [TITLES[metric] for metric in shown]
 
     def figures(scores: Scores) -> list[str]:
-        return [_figure(scores.estimates.get(m)) for m in shown] + [str(scores.empty)] * any_empty
+        return [format_estimate(scores.estimates.get(m)) for m in shown] + [str(scores.empty)] * any_empty
 
     def table(caption: str, labels: Sequence[str], columns: Sequence[str], rows: list[list[str]]) -> str:
-        body = format_table([[*labels, *columns], *rows], labels=len(labels), markdown=markdown)
-        return caption + ("\n\n" if markdown else "\n") + body
+        return format_table(caption, [[*labels, *columns], *rows], labels=len(labels), markdown=markdown)
 
     columns = titles + ["empty"] * any_empty
     caption = f"Total over {first.total.sentences} outputs ({', '.join(first.directions)})"
@@ -46,15 +45,8 @@ def as_tables(evaluation: Evaluation, *, markdown: bool) -> str:
         caption = f"Difference from {evaluation.against.name}, with the paired bootstrap's p-value"
         parts.append(table(caption, ["system"], titles, rows))
     notes = [f"{TITLES[metric]}: {check}." for metric, check in evaluation.checks.items()]
-    notes.append(f"Signature: `{evaluation.signature}`" if markdown else f"Signature: {evaluation.signature}")
+    notes.append(format_signature(evaluation.signature, markdown=markdown))
     return "\n\n".join([*parts, ("\n\n" if markdown else "\n").join(notes)])
-
-
-def _figure(estimate: Estimate | None) -> str:
-    if estimate is None:
-        return "-"
-    interval = estimate.interval()
-    return f"{estimate.value:.1f}" + (f" ±{(interval[1] - interval[0]) / 2:.1f}" if interval else "")
 
 
 def _difference(difference: Estimate | None) -> str:

@@ -1,0 +1,95 @@
+"""Means and agreement from filled rating sheets."""
+
+import json
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from pathlib import Path
+from statistics import fmean
+
+import numpy as np
+
+from ..errors import InputError
+from .agreement import exact_agreement, ordinal_alpha
+from .bootstrap import Estimate, resampling_weights
+from .rating_sheets import read_sheet
+from .rating_study import ASPECTS, Study
+from .tables import format_estimate, format_signature, format_table
+
+logger = logging.getLogger(__name__)
+
+_RESAMPLES = 1000
+
+
+@dataclass(frozen=True)
+class RatingResults:
+    means: dict[str, dict[str, Estimate]]  # system -> aspect, without those that nobody rated
+    ratings: dict[str, int]  # how many each system got
+    agreement: dict[str, dict[str, float | None]]  # aspect -> measure
+    signature: str
+
+    def as_json_lines(self) -> str:
+        records = (
+            {
+                "system": system,
+                **dict.fromkeys(ASPECTS),
+                **{aspect: mean.value for aspect, mean in means.items()},
+                "intervals": {aspect: mean.interval() for aspect, mean in means.items()},
+                "ratings": self.ratings[system],
+                "agreement": self.agreement,
+                "signature": self.signature,
+            }
+            for system, means in self.means.items()
+        )
+        return "\n".join(json.dumps(record, ensure_ascii=False) for record in records)
+
+    def as_tables(self, *, markdown: bool) -> str:
+        means = [["system", *ASPECTS, "ratings"]] + [
+            [system, *(format_estimate(own.get(aspect), 2) for aspect in ASPECTS), str(self.ratings[system])]
+            for system, own in self.means.items()
+        ]
+        agreement = [["measure", *ASPECTS]]
+        for measure, title, digits in (
+            ("alpha", "Krippendorff's alpha (ordinal)", 2),
+            ("exact", "% equal", 1),
+        ):
+            values = (self.agreement[aspect][measure] for aspect in ASPECTS)
+            agreement.append([title, *("-" if value is None else f"{value:.{digits}f}" for value in values)])
+        tables = {
+            "Mean ratings, 1 to 5; ± is half the 95% interval": means,
+            "Agreement between raters": agreement,
+        }
+        parts = [format_table(caption, rows, labels=1, markdown=markdown) for caption, rows in tables.items()]
+        return "\n\n".join([*parts, format_signature(self.signature, markdown=markdown)])
+
+
+def summarise_ratings(study: Study, paths: Sequence[Path]) -> RatingResults:
+    """Each sheet is one rater's. Items weigh the same, however many raters they had."""
+    sheets = [read_sheet(path, study) for path in paths]
+    for (path, sheet), (other_path, other) in combinations(zip(paths, sheets, strict=True), 2):
+        if path.samefile(other_path):
+            raise InputError(f"{path} is given twice; each sheet counts as one rater")
+        if sheet == other:
+            logger.warning("%s and %s have the very same ratings; is one a copy?", path, other_path)
+
+    means: dict[str, dict[str, Estimate]] = {system: {} for system in study.systems}
+    counts = dict.fromkeys(study.systems, 0)
+    agreement = {}
+    for aspect in ASPECTS:
+        units = {name: [s[name, aspect] for s in sheets if (name, aspect) in s] for name in study.items}
+        every = list(units.values())
+        agreement[aspect] = {"alpha": ordinal_alpha(every), "exact": exact_agreement(every)}
+        for system in study.systems:
+            if own := [unit for name, unit in units.items() if unit and system in study.items[name].systems]:
+                means[system][aspect] = _mean([fmean(unit) for unit in own])
+                counts[system] += sum(map(len, own))
+    return RatingResults(
+        means, counts, agreement, f"{study.signature}|raters:{len(sheets)}|resamples:{_RESAMPLES}"
+    )
+
+
+def _mean(values: Sequence[float]) -> Estimate:
+    weights = resampling_weights(len(values), _RESAMPLES, np.random.default_rng(1))
+    means = weights @ np.array(values) / len(values)
+    return Estimate(float(means[0]), means[1:])
