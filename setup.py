@@ -26,7 +26,7 @@ setup(
     name="mask-transformer",
     version="0.1.0",
     description="Unpaired text style transfer by masking and rewriting, as a fairseq plugin",
-    python_requires=">=3.10",
+    python_requires="==3.11.*",
     packages=find_packages(include=["mask_transformer_plugin*"]),
     install_requires=[
         "fairseq==0.12.2",

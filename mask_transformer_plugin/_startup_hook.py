@@ -23,6 +23,9 @@ def _build_hashable_class(*args: object, **kwargs: object) -> type:
 
 class _Finder:
     def find_spec(self, name: str, path: "list[str] | None" = None, target: object = None) -> object:
+        if sys.meta_path[0] is not self and self in sys.meta_path:
+            # pytest puts its own finder first, and would load hydra, which has a pytest plugin, unmended.
+            sys.meta_path.sort(key=lambda finder: finder is not self)
         if name not in _MODULES:
             return None
         from importlib.machinery import PathFinder, SourceFileLoader

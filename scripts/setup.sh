@@ -15,13 +15,13 @@ done
 [[ $stale ]] || exit 0
 
 find_python() {
-  for candidate in ${PYTHON:-python3.11 python3 python python3.10}; do
-    if "$candidate" -c 'import sys; sys.exit(sys.version_info[:2] not in [(3, 10), (3, 11)])' 2>/dev/null; then
+  for candidate in ${PYTHON:-python3.11 python3 python}; do
+    if "$candidate" -c 'import sys; sys.exit(sys.version_info[:2] != (3, 11))' 2>/dev/null; then
       echo "$candidate"
       return
     fi
   done
-  echo "error: fairseq 0.12.2 needs Python 3.11 or 3.10; install one, or name it in PYTHON" >&2
+  echo "error: the tested versions need Python 3.11; install it, or name it in PYTHON" >&2
   return 2
 }
 

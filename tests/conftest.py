@@ -1,0 +1,89 @@
+import os
+from pathlib import Path
+
+import pytest
+import torch
+from hypothesis import settings
+from support import PLUGIN, run
+
+from mask_transformer_plugin.cli.main import main
+from mask_transformer_plugin.text.synthetic import write_synthetic_corpus
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)
+settings.load_profile("seeded")
+torch.set_num_threads(1)
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    torch.manual_seed(0)
+
+
+@pytest.fixture
+def command(capsys):
+    """Run `mask-transformer` in this process, check its exit status, and return what it printed."""
+
+    def run_command(*arguments, status=0):
+        capsys.readouterr()
+        returned = main(list(map(str, arguments)))
+        printed = capsys.readouterr()
+        assert returned == status, printed.err
+        return printed
+
+    return run_command
+
+
+@pytest.fixture(scope="session")
+def yelp():
+    if not os.environ.get("MASK_TRANSFORMER_CORPORA"):
+        pytest.skip("MASK_TRANSFORMER_CORPORA is not set")
+    return Path(os.environ["MASK_TRANSFORMER_CORPORA"]) / "yelp"
+
+
+def _prepare(folder, styles, train):
+    write_synthetic_corpus(folder / "corpus", styles=styles, train=train, valid=40, test=20)
+    small = ["--classifier-dim", "32", "--classifier-epochs", "6", "--classifier-lr", "0.01"]
+    assert main(["prepare", str(folder / "corpus"), "--out", str(folder / "prepared"), *small]) == 0
+    return folder / "prepared"
+
+
+@pytest.fixture(scope="session")
+def prepared(tmp_path_factory):
+    return _prepare(tmp_path_factory.mktemp("two styles é"), ["negative", "positive"], 2000)
+
+
+@pytest.fixture(scope="session")
+def prepared_three(tmp_path_factory):
+    return _prepare(tmp_path_factory.mktemp("three"), ["negative", "neutral", "positive"], 300)
+
+
+@pytest.fixture(scope="session")
+def corpus(prepared):
+    return prepared.with_name("corpus")
+
+
+@pytest.fixture(scope="session")
+def checkpoint(prepared):
+    """A generator that has really learnt the synthetic corpus, with fairseq's default criterion."""
+    sizes = [
+        "--embed-dim",
+        "64",
+        "--ffn-dim",
+        "128",
+        "--encoder-layers",
+        "2",
+        "--decoder-layers",
+        "1",
+        "--dropout",
+        "0",
+    ]
+    length = ["--max-update", 1000, "--batch-size", 32, "--save-interval", 99, "--validate-interval", 99]
+    arguments = [*PLUGIN, "--arch", "mask_transformer_small", *sizes, *length, "--save-interval-updates", 0]
+    run("fairseq-train", prepared, *arguments, cwd=prepared.parent)
+    return prepared.parent / "checkpoints" / "checkpoint_best.pt"
+
+
+@pytest.fixture(scope="session")
+def model_folder(prepared, checkpoint):
+    assert main(["export", str(prepared), str(checkpoint), "--out", str(prepared.with_name("model"))]) == 0
+    return prepared.with_name("model")

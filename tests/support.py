@@ -1,0 +1,76 @@
+"""Helpers for running the commands and building tiny networks."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from fairseq import options
+from fairseq.dataclass.utils import convert_namespace_to_omegaconf
+from fairseq.tasks import setup_task
+from fairseq.trainer import Trainer
+
+import mask_transformer_plugin.tasks.masked_style_transfer  # noqa: F401 (registers the task)
+
+ROOT = Path(__file__).parent.parent
+BIN = Path(sys.executable).parent
+TASK = ["--task", "masked_style_transfer"]
+PLUGIN = ["--user-dir", "mask_transformer_plugin", *TASK]
+TINY = "--arch mask_transformer_small --embed-dim 16 --ffn-dim 32 --encoder-layers 1 --decoder-layers 1"
+TINY_RUN = f"{TINY} --batch-size 8 --valid-transfers 8".split()
+SHORT_ROUNDS = (
+    "--criterion style_discriminator --reconstruction-updates 2 --discriminator-warmup-updates 1 "
+    "--discriminator-steps 2 --generator-steps 1"
+).split()
+# Tiny networks gain nothing from threads, and lose much on a busy machine.
+ENVIRONMENT = {**os.environ, "OMP_NUM_THREADS": "1"}
+
+
+def run(program, *arguments, cwd, stdin="", status=0):
+    done = subprocess.run(
+        [BIN / program, *map(str, arguments)],
+        cwd=cwd,
+        input=stdin,
+        env=ENVIRONMENT,
+        capture_output=True,
+        encoding="utf-8",
+        timeout=400,
+    )
+    assert done.returncode == status, done.stdout[-2000:] + done.stderr[-4000:]
+    return done
+
+
+def tagged(output, tag):
+    """The text of fairseq's lines of one kind, such as D-, as (id, text) in order of id."""
+    rows = [line.split("\t") for line in output.split("\n") if line.startswith(f"{tag}-")]
+    return sorted(((int(row[0][2:]), row[-1]) for row in rows), key=lambda row: row[0])
+
+
+def logged(output, tag):
+    """The records of one kind in a log written with --log-format json."""
+    return [
+        json.loads(line.split(f"| {tag} | ")[1]) for line in output.split("\n") if f"| {tag} | {{" in line
+    ]
+
+
+def parse_training(prepared, *arguments):
+    line = [prepared, *TASK, "--save-dir", Path(prepared).with_name("no-checkpoints"), "--cpu", *arguments]
+    return options.parse_args_and_arch(options.get_training_parser(), list(map(str, line)))
+
+
+def build_trainer(prepared, *arguments):
+    """fairseq's trainer in this process, and an iterator over its batches."""
+    cfg = convert_namespace_to_omegaconf(parse_training(prepared, *TINY_RUN, *arguments))
+    task = setup_task(cfg.task)
+    model = task.build_model(cfg.model)
+    trainer = Trainer(cfg, task, model, task.build_criterion(cfg.criterion))
+    return trainer, iter(trainer.get_train_iterator(epoch=1).next_epoch_itr())
+
+
+def snapshot(module):
+    return {name: tensor.clone() for name, tensor in module.state_dict().items()}
+
+
+def same_weights(first, second):
+    return first.keys() == second.keys() and all(first[name].equal(second[name]) for name in first)

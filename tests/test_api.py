@@ -1,0 +1,88 @@
+import shutil
+from statistics import fmean
+
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from mask_transformer_plugin import InputError, StyleTransfer
+from mask_transformer_plugin.tasks.validation import words_kept
+from mask_transformer_plugin.text.lines import read_lines
+
+
+@pytest.fixture(scope="module")
+def model(model_folder):
+    return StyleTransfer.load(model_folder, device="cpu")
+
+
+@pytest.fixture(scope="module")
+def negative(corpus):
+    return read_lines(corpus / "valid.negative.txt")
+
+
+def test_a_trained_model_changes_the_style_and_keeps_the_content(model, negative):
+    results = model.transfer(negative, to="positive", source_style="negative")
+    assert fmean(result.confidence > 0.5 for result in results) >= 0.7
+    assert fmean(words_kept(result.source.split(), result.text.split()) for result in results) >= 0.6
+
+
+def test_batched_equals_single(model, negative):
+    together = model.transfer(negative, to="positive")
+    alone = [model.transfer([text], to="positive")[0] for text in negative]
+    assert [(result.text, result.masked) for result in together] == [
+        (result.text, result.masked) for result in alone
+    ]
+
+
+def test_a_text_already_in_the_style_is_left_alone_unless_its_style_is_given(model, corpus):
+    texts = read_lines(corpus / "train.positive.txt")[:5]
+    assert [(result.text, result.edits) for result in model.transfer(texts, "positive")] == [
+        (t, []) for t in texts
+    ]
+    assert all("<mask>" in r.masked for r in model.transfer(texts, "positive", source_style="negative"))
+
+
+def test_a_long_line_goes_sentence_by_sentence(model, negative):
+    sentences = [text for text in negative if text.count(".") == 1 and text.endswith(".")][:12]
+    *parts, whole = model.transfer([*sentences, "  ".join(sentences)], "positive", source_style="negative")
+    assert whole.text.startswith("  ".join(part.text for part in parts[:8]))
+
+
+@settings(max_examples=25)
+@given(texts=st.lists(st.text(st.characters(), max_size=30), max_size=4))
+def test_any_text_gets_one_result_whose_edits_give_its_text(model, texts):
+    results = model.transfer(texts, to="positive", source_style="negative")
+    assert [result.source for result in results] == texts
+    for result in results + model.mask(texts):
+        text = result.source
+        for edit in reversed(result.edits):
+            assert text[edit.start : edit.end] == edit.old
+            text = text[: edit.start] + edit.new + text[edit.end :]
+        assert text == result.text and 0 <= result.confidence <= 1
+
+
+def test_a_moved_model_follows_its_edited_dictionary(model_folder, tmp_path):
+    moved = shutil.copytree(model_folder, tmp_path / "moved")
+    (moved / "dictionary.tsv").write_text("negative\tthe soup\t10\n")
+    result = StyleTransfer.load(moved).mask(["The soup was cold."], source_style="negative")[0]
+    assert result.masked == "<mask> was cold."
+    assert not any(str(model_folder.parent).encode() in path.read_bytes() for path in moved.iterdir())
+
+
+def test_bad_arguments_are_named(model, model_folder):
+    with pytest.raises(InputError, match="unknown style 'glad'; the styles are negative, positive"):
+        model.transfer(["Fine."], to="glad")
+    with pytest.raises(TypeError, match="not one string"):
+        model.transfer("Fine.", to="positive")
+    with pytest.raises(InputError, match="cannot use the device 'abacus'"):
+        StyleTransfer.load(model_folder, device="abacus")
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+def test_a_gpu_gives_the_cpu_s_outputs(model, model_folder, negative):
+    on_gpu = StyleTransfer.load(model_folder, device="cuda").transfer(negative, to="positive")
+    on_cpu = model.transfer(negative, to="positive")
+    assert (
+        fmean(a.text == b.text for a, b in zip(on_gpu, on_cpu, strict=True)) >= 0.95
+    )  # numerical ties aside

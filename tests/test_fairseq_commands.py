@@ -1,0 +1,126 @@
+"""The stock commands, as subprocesses."""
+
+import subprocess
+import sys
+import time
+
+import pytest
+import torch
+from support import BIN, ENVIRONMENT, PLUGIN, ROOT, SHORT_ROUNDS, TINY_RUN, logged, run, same_weights, tagged
+
+from mask_transformer_plugin import StyleTransfer
+from mask_transformer_plugin.text.lines import read_lines
+
+JSON_LOG = ["--log-format", "json", "--log-interval", 1]
+
+
+def phases(output):
+    """One letter for each logged update, from the losses that it reports."""
+    letters = {"style_loss": "g", "discriminator_accuracy": "d", "reconstruction_loss": "r"}
+    records = logged(output, "train_inner")
+    return "".join(next(letters[k] for k in letters if record.get(k) is not None) for record in records)
+
+
+@pytest.mark.parametrize(("kind", "inside_checkout"), [("multiclass", True), ("conditional", False)])
+def test_three_styles_train_and_generate(prepared_three, tmp_path, command, kind, inside_checkout):
+    cwd = ROOT if inside_checkout else tmp_path
+    options = [*TINY_RUN, *SHORT_ROUNDS, "--rounds", 2, "--discriminator", kind, "--save-dir", tmp_path]
+    trained = run("fairseq-train", prepared_three, *PLUGIN, *options, *JSON_LOG, cwd=cwd)
+    assert phases(trained.stdout) == "rrd" + "ddg" * 2
+    assert {"valid_style", "valid_content", "valid_fluency"} < logged(trained.stdout, "valid")[0].keys()
+    assert "collapsed or has not learnt" in trained.stdout
+
+    # An untrained model samples every token that it is allowed to.
+    search = ["--path", tmp_path / "checkpoint_best.pt", "--max-len-b", 20, "--beam", 1, "--sampling"]
+    narrowed = ["--target-style", "neutral"] if inside_checkout else []
+    output = run("fairseq-generate", prepared_three, *PLUGIN, *search, *narrowed, cwd=cwd).stdout
+    targets = ["neutral", "positive", "negative", "positive", "negative", "neutral"]
+    wanted = [
+        (i, f"<{targets[i // 20]}>") for i in range(120) if not narrowed or targets[i // 20] == "neutral"
+    ]
+    assert [(i, text.split()[0]) for i, text in tagged(output, "S")] == wanted
+    assert len(tagged(output, "D")) == len(wanted)
+    assert not any(mark in text for _, text in tagged(output, "H") for mark in ("<mask>", "<style", "<unk>"))
+    if not narrowed:
+        (tmp_path / "generated").write_text(output, encoding="utf-8")
+        scored = command(
+            "evaluate", "--data", prepared_three.with_name("corpus"), "--json", tmp_path / "generated"
+        )
+        assert '"self_bleu"' in scored.out
+
+
+@pytest.mark.parametrize("beam", [1, 4])
+def test_generate_gives_what_the_api_gives(prepared, corpus, checkpoint, model_folder, tmp_path, beam):
+    options = ["--path", checkpoint, "--beam", beam, "--target-style", "positive"]
+    output = run("fairseq-generate", prepared, *PLUGIN, *options, cwd=tmp_path).stdout
+    sources = read_lines(corpus / "test.negative.txt")
+    results = StyleTransfer.load(model_folder).transfer(
+        sources, "positive", source_style="negative", beam=beam
+    )
+    assert tagged(output, "T") == list(enumerate(sources))
+    assert tagged(output, "D") == [(index, result.text) for index, result in enumerate(results)]
+
+
+def test_interactive_masks_raw_text_and_picks_the_other_style(
+    prepared, corpus, checkpoint, model_folder, tmp_path
+):
+    lines = [read_lines(corpus / f"train.{style}.txt")[0] for style in ("negative", "positive")]
+    options = ["--path", checkpoint, "--beam", 1, "--buffer-size", 3, "--batch-size", 3]
+    output = run(
+        "fairseq-interactive", prepared, *PLUGIN, *options, cwd=tmp_path, stdin="\n".join(lines) + "\n\n"
+    ).stdout
+    model = StyleTransfer.load(model_folder)
+    for index, target in enumerate(["positive", "negative"]):
+        assert tagged(output, "S")[index][1].startswith(f"<{target}> ")
+        assert "<mask>" in tagged(output, "S")[index][1]
+        assert tagged(output, "D")[index][1] == model.transfer([lines[index]], target)[0].text
+    assert len(tagged(output, "D")) == 3
+
+
+def test_a_checkpoint_of_another_corpus_is_refused(prepared_three, checkpoint, tmp_path):
+    done = run("fairseq-generate", prepared_three, *PLUGIN, "--path", checkpoint, cwd=tmp_path, status=1)
+    assert "was trained with other styles" in done.stderr
+
+
+def test_a_killed_run_goes_on_in_the_right_phase_to_the_same_weights(prepared_three, tmp_path):
+    line = [prepared_three, *PLUGIN, *TINY_RUN, *SHORT_ROUNDS, *JSON_LOG, "--rounds", 8, "--dropout", 0.1]
+    line += ["--save-interval-updates", 7, "--keep-interval-updates", 9]
+    whole = run("fairseq-train", *line, "--save-dir", "whole", cwd=tmp_path)
+
+    arguments = [BIN / "fairseq-train", *map(str, line), "--save-dir", "killed"]
+    last = tmp_path / "killed" / "checkpoint_last.pt"
+    with subprocess.Popen(arguments, cwd=tmp_path, env=ENVIRONMENT, stdout=subprocess.DEVNULL) as process:
+        while not last.exists() and process.poll() is None:
+            time.sleep(0.005)
+        process.kill()
+    last.write_bytes(last.read_bytes()[:1000])  # as if the kill had come in the middle of this copy
+    resumed = run("fairseq-train", *line, "--save-dir", "killed", cwd=tmp_path)
+
+    assert "cut off; going on from" in resumed.stdout
+    assert len(phases(resumed.stdout)) in (20, 13, 6)
+    assert phases(whole.stdout).endswith(phases(resumed.stdout))
+    first, second = (torch.load(tmp_path / name / "checkpoint_last.pt") for name in ("whole", "killed"))
+    assert same_weights(first["model"], second["model"]) and same_weights(
+        first["criterion"], second["criterion"]
+    )
+
+
+def test_patience_stops_a_run_that_does_not_improve(prepared_three, tmp_path):
+    frozen = ["--lr", 0, "--max-update", 100, "--patience", 2, "--save-interval-updates", 2, *JSON_LOG]
+    output = run("fairseq-train", prepared_three, *PLUGIN, *TINY_RUN, *frozen, cwd=tmp_path).stdout
+    assert "early stop" in output and len(logged(output, "train_inner")) == 6
+
+
+def test_the_start_up_hook_imports_nothing_and_changes_no_other_dataclass(tmp_path):
+    program = """if True:
+        import sys
+        assert "_mask_transformer_hook" in sys.modules
+        assert not {"mask_transformer_plugin", "fairseq", "hydra", "dataclasses"} & set(sys.modules)
+        import dataclasses, fairseq
+        @dataclasses.dataclass
+        class Mine:
+            value: int
+        print(Mine.__hash__, fairseq.__version__)
+    """
+    done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True)
+    assert done.stdout == "None 0.12.2\n", done.stderr

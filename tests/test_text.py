@@ -1,0 +1,119 @@
+import io
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mask_transformer_plugin import InputError
+from mask_transformer_plugin.text.batching import batches_by_length
+from mask_transformer_plugin.text.corpus import hold_out_valid, read_corpus
+from mask_transformer_plugin.text.directions import number_directions
+from mask_transformer_plugin.text.form import TextForm
+from mask_transformer_plugin.text.lines import read_lines, stream_lines
+from mask_transformer_plugin.text.long_lines import cut_to_fit
+from mask_transformer_plugin.text.subwords import Subwords
+from mask_transformer_plugin.text.words import join_words, split_words
+
+TOKENISED = ["we did n't like it , at all .", "it 's _num_ miles away ."] * 20
+SUBWORDS = Subwords.train(map(split_words, TOKENISED), size=300, num_styles=2)
+
+
+def texts(words):
+    return [word.text for word in words]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("It wasn't well-made, sadly...", ["It", "wasn't", "well-made", ",", "sadly", "..."]),
+        ("it 's $4.50 !", ["it", "'s", "$", "4.50", "!"]),
+        ("很好ok吃。", ["很", "好", "ok", "吃", "。"]),
+        ("बहुत अच्छा 👍🏽", ["बहुत", "अच्छा", "👍🏽"]),
+    ],
+)
+def test_words_are_split_in_any_script(text, words):
+    assert texts(split_words(text)) == words
+
+
+@given(st.text())
+def test_words_keep_their_offsets_and_lose_only_white_space(text):
+    words = split_words(text)
+    assert [text[word.start : word.end] for word in words] == texts(words)
+    assert join_words(words) == " ".join(text.split())
+
+
+@given(st.text(st.one_of(st.characters(codec="utf-8"), st.sampled_from("▁ <>it"))))
+def test_subwords_are_lossless(text):
+    tokens = [token for word in split_words(text) for token in SUBWORDS.encode(word)]
+    assert SUBWORDS.decode(tokens) == " ".join(text.split())
+
+
+def test_text_that_looks_like_a_control_token_stays_text():
+    tokens = [token for word in split_words("<mask> </s> <style:0> <unk>") for token in SUBWORDS.encode(word)]
+    assert min(tokens) >= SUBWORDS.first_text_id
+
+
+def test_prose_is_brought_into_a_tokenised_corpus_s_form_with_its_own_offsets():
+    text = "We DIDN’T wait 45 minutes, it's late."
+    words = TextForm.detect(map(split_words, TOKENISED)).words(text)
+    assert join_words(words) == "we did n't wait _num_ minutes , it 's late ."
+    assert [text[word.start : word.end] for word in words[:5]] == ["We", "DID", "N’T", "wait", "45"]
+
+
+def test_a_corpus_of_prose_changes_nothing():
+    assert TextForm.detect(map(split_words, ["We didn't wait 45 minutes."] * 20)) == TextForm(False, [], [])
+
+
+def test_yelp_s_form_is_detected(yelp):
+    form = TextForm.detect(map(split_words, read_lines(yelp / "valid.neg.txt")))
+    assert join_words(form.words("We can't pay $12, sorry!")) == "we ca n't pay $ _num_ , sorry !"
+
+
+def test_only_a_line_too_long_is_cut_and_at_sentence_ends_where_it_can_be():
+    words = split_words("Bad. Very bad! a b c d e f g")
+    assert [join_words(part) for part in cut_to_fit(words, 5)] == ["Bad.", "Very bad!", "a b c d e", "f g"]
+    assert list(cut_to_fit(words, len(words))) == [words]
+
+
+def test_batches_stay_within_their_tokens_and_hold_everything():
+    assert list(batches_by_length([5, 1, 20, 2, 5], 10)) == [[1, 3], [0, 4], [2]]
+
+
+def test_directions_are_numbered_by_source_then_target():
+    directions = number_directions("abc", {"a": 2, "c": 1})
+    expected = [("a", "b", [0, 1]), ("a", "c", [2, 3]), ("c", "a", [4]), ("c", "b", [5])]
+    assert [(source, target, list(ids)) for source, target, ids in directions] == expected
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_lines_are_the_same_however_they_were_saved(encoding, ending):
+    lines = ["café\x85noir", "", "last\u2028one"]
+    stream = io.BufferedReader(io.BytesIO(ending.join(lines).encode(encoding)))
+    assert list(stream_lines(stream, "file")) == lines
+
+
+def test_a_bad_byte_is_named_with_its_line(tmp_path):
+    (tmp_path / "a.txt").write_bytes(b"fine\ncaf\xe9\n")
+    with pytest.raises(InputError, match=r"a\.txt, line 2: byte 0xE9"):
+        read_lines(tmp_path / "a.txt")
+
+
+def test_pairs_are_read_and_blank_lines_counted(tmp_path, caplog):
+    (tmp_path / "a").write_text("one\n\n two \n")
+    (tmp_path / "b").write_text("three\n")
+    corpus = read_corpus([f"rude={tmp_path / 'a'}", f"kind={tmp_path / 'b'}"])
+    assert corpus.styles == ("kind", "rude")
+    assert corpus.splits == {"train": {"kind": ["three"], "rude": ["one", "two"]}}
+    assert "skipped 1 blank lines" in caplog.text
+
+
+def test_a_held_out_split_shares_no_sentence_with_train(tmp_path):
+    lines = [f"sentence {number}" for number in range(100)] * 2
+    for style in "ab":
+        (tmp_path / f"train.{style}.txt").write_text("\n".join(lines))
+    (tmp_path / "valid.b.txt").write_text("given\n")
+    splits = hold_out_valid(read_corpus([str(tmp_path)]), seed=1).splits
+    assert (len(splits["valid"]["a"]), len(splits["train"]["a"])) == (5, 190)
+    assert not set(splits["valid"]["a"]) & set(splits["train"]["a"])
+    assert (splits["valid"]["b"], splits["train"]["b"]) == (["given"], lines)
