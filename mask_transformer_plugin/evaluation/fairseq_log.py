@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from ..errors import InputError
 from ..text.directions import Direction
 from .benchmark import Benchmark, direction_name, list_numbers
+from .tokens import composed
 
 logger = logging.getLogger(__name__)
 
@@ -31,7 +32,7 @@ def read_fairseq_log(lines: Iterable[str], name: str, benchmark: Benchmark) -> d
         if index >= len(sources):
             raise InputError(f"{where}: id {index}, but the ids end at {len(sources) - 1}; {advice}")
         if kind == "T":
-            if text.split() != sources[index].split():
+            if composed(text).split() != composed(sources[index]).split():
                 raise InputError(f"{where}: the source is {text!r}, not {sources[index]!r}; {advice}")
             if checked.setdefault(index, number) != number:
                 raise InputError(

@@ -18,7 +18,7 @@ from .judges import ORDER, Classifier, JudgeCheck, Judges, check_classifier, loa
 from .metrics import InsertionTally, Tally
 from .outputs import System
 from .pretrained_classifier import PretrainedClassifier
-from .tokens import TOKENIZERS
+from .tokens import TOKENIZERS, composed
 
 logger = logging.getLogger(__name__)
 
@@ -160,7 +160,9 @@ class _Scorer:
 
     def _spaced(self, lines: list[str]) -> list[str]:
         """sacreBLEU's tokeniser takes raw text, but cannot find the words of a script without spaces."""
-        return lines if self._judges.tokenizer == "nltk" else [" ".join(t) for t in self._tokens(lines)]
+        if self._judges.tokenizer == "nltk":
+            return [composed(line) for line in lines]
+        return [" ".join(tokens) for tokens in self._tokens(lines)]
 
 
 def _signature(

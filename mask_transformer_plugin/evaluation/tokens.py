@@ -1,6 +1,7 @@
 """The lower-cased tokens that the judges and the paper's BLEU work on."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 
 from ..text.words import split_words, word_keys
@@ -14,9 +15,14 @@ _SAMPLE_SIZE = 200
 _UNSPACED_RATIO = 3  # words between two spaces, above which a corpus counts as written without spaces
 
 
+def composed(text: str) -> str:
+    """One spelling for each accented letter, since the two that Unicode allows look the same."""
+    return unicodedata.normalize("NFC", text)
+
+
 def nltk_tokens(sentence: str) -> list[str]:
     """The paper's tokens: NLTK's `word_tokenize`."""
-    sentence = sentence.lower().strip()
+    sentence = composed(sentence).lower().strip()
     # NLTK takes minutes over a large corpus, nearly all of it on lines that it leaves as they are.
     if _ALREADY_SPLIT.fullmatch(sentence) and not _CONTRACTION.search(sentence):
         return sentence.split()
@@ -27,7 +33,7 @@ def nltk_tokens(sentence: str) -> list[str]:
 
 def word_tokens(sentence: str) -> list[str]:
     """The maskers' words, which are single characters in scripts without spaces."""
-    return word_keys(split_words(sentence))
+    return word_keys(split_words(composed(sentence)))
 
 
 TOKENIZERS: dict[str, Tokenizer] = {"nltk": nltk_tokens, "words": word_tokens}

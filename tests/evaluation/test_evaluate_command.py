@@ -43,6 +43,14 @@ def test_corpus_scores_equal_sacrebleus_over_all_references(evaluate, flipped, w
     assert "|refs:2|" in record["signature"]
 
 
+@pytest.mark.parametrize("tokenizer", ["nltk", "words"])
+def test_both_spellings_of_an_accent_are_the_same_word(evaluate, write_files, tokenizer):
+    write_files("corpus", dict.fromkeys(["test.neg.txt", "test.neg.ref0.txt"], ["the caf\u00e9 is dismal"]))
+    outputs = write_files("out", {"test.neg.txt": ["the cafe\u0301 is dismal"]})
+    (record,) = evaluate("--json", "--to", "pos", "--tokenizer", tokenizer, outputs).records
+    assert [record[metric] for metric in ("copied", "ref_bleu", "corpus_bleu", "chrf")] == [100] * 4
+
+
 def test_references_for_one_direction_give_no_total(evaluate, flipped, write_files, toy_lines):
     write_files("corpus", {"test.neg.ref0.txt": toy_lines("pos")})
     result = evaluate("--json", flipped)
