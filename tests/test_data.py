@@ -16,7 +16,7 @@ CLEAN = [FIRST_STYLE + 1, 20, MASK, 24, 25, EOS]
 
 
 def noisy(noise):
-    return {tuple(noise.apply(SENTENCE, random.Random(seed))[1:-1]) for seed in range(200)}
+    return {tuple(noise.apply(SENTENCE, random.Random(seed))[1:-1]) for seed in range(2000)}
 
 
 def test_one_mask_stands_for_a_run_of_whole_words():

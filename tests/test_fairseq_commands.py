@@ -40,7 +40,9 @@ def test_three_styles_train_and_generate(prepared_three, tmp_path, command, kind
     ]
     assert [(i, text.split()[0]) for i, text in tagged(output, "S")] == wanted
     assert len(tagged(output, "D")) == len(wanted)
-    assert not any(mark in text for _, text in tagged(output, "H") for mark in ("<mask>", "<style", "<unk>"))
+    assert not any(
+        mark in text for _, text in tagged(output, "H") for mark in ("<mask>", "<style", "<unk>", "<0x0")
+    )
     if not narrowed:
         (tmp_path / "generated").write_text(output, encoding="utf-8")
         scored = command(
@@ -71,7 +73,7 @@ def test_interactive_masks_raw_text_and_picks_the_other_style(
     ).stdout
     model = StyleTransfer.load(model_folder)
     for index, target in enumerate(["positive", "negative"]):
-        assert tagged(output, "S")[index][1].startswith(f"<{target}> ")
+        assert tagged(output, "S")[index][1].startswith(f"<style:{1 - index}> ")
         assert "<mask>" in tagged(output, "S")[index][1]
         assert tagged(output, "D")[index][1] == model.transfer([lines[index]], target)[0].text
     assert len(tagged(output, "D")) == 3

@@ -65,6 +65,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=("ref_bleu", "self_bleu", "corpus_bleu"),
         help="the BLEU to plot (default: ref_bleu where there are references, else self_bleu)",
     )
+    parser.add_argument(
+        "--save-outputs", type=Path, metavar="FOLDER", help="also write one system's outputs as a folder"
+    )
+    parser.add_argument("--overwrite", action="store_true", help="let --save-outputs replace earlier ones")
     parser.add_argument("--against", metavar="SYSTEM", help="test the others against it (default: the first)")
     parser.add_argument(
         "--resamples",
@@ -94,7 +98,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from ..evaluation import plot, report
-    from ..evaluation.outputs import read_systems
+    from ..evaluation.outputs import check_writable, read_systems, write_outputs
     from ..evaluation.pretrained_classifier import PretrainedClassifier
     from ..evaluation.scoring import evaluate
 
@@ -108,6 +112,11 @@ def run(args: argparse.Namespace) -> None:
     names = [system.name for system in systems]
     if args.against and args.against not in names:
         raise InputError(f"--against {args.against}: no such system; the systems are {', '.join(names)}")
+    if args.save_outputs:
+        if len(systems) > 1:
+            raise InputError(f"--save-outputs takes one system; got {', '.join(names)}")
+        check_writable(args.save_outputs, benchmark, overwrite=args.overwrite)
+        write_outputs(args.save_outputs, benchmark, systems[0].outputs)
     styles = benchmark.corpus.styles
     evaluation = evaluate(
         benchmark,

@@ -20,8 +20,8 @@ _TOKENS_PER_BATCH = 4096
 
 
 def keep_to_text(search: SequenceGenerator, subwords: Subwords) -> SequenceGenerator:
-    """Forbid masks, styles and the unknown word in the output, which sampling could otherwise draw."""
-    search.token_indices_to_suppress = torch.tensor([BOS, *range(MASK, subwords.first_text_id)])
+    """Forbid control tokens, control characters and the unknown word, which sampling could draw."""
+    search.token_indices_to_suppress = torch.tensor([BOS, *range(MASK, subwords.first_text_id + ord(" "))])
     search.unk_penalty = math.inf
     return search
 

@@ -39,6 +39,7 @@ def set_parser_defaults(parser: ArgumentParser) -> None:
     # fairseq adds these only if the command line names them.
     TorchAdam.add_args(parser)
     PhasedRate.add_args(parser)
+    parser._optionals.conflict_handler = "resolve"  # those that the line does name then replace these flags
     parser.set_defaults(
         optimizer=OPTIMIZER_NAME,
         lr_scheduler=SCHEDULER_NAME,

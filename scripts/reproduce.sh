@@ -1,0 +1,56 @@
+#!/usr/bin/env bash
+# From a raw corpus to scores, through the stock fairseq commands. Run it again to resume.
+# Usage: scripts/reproduce.sh RECIPE CORPUS OUT
+#   RECIPE       a name in scripts/recipes, or a file like those
+#   WARMUP=DIR   keep the prepared folder and the warm-up there, for recipes to share (default: OUT)
+#   SPLIT=valid  score the valid split in place of test, to compare settings
+set -euo pipefail
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+fail() {
+  echo "error: $*" >&2
+  exit 2
+}
+
+[[ $# == 3 ]] || fail "usage: reproduce.sh RECIPE CORPUS OUT"
+recipe=$root/scripts/recipes/$1.sh corpus=$2 out=$3 shared=${WARMUP:-$3} split=${SPLIT:-test}
+[[ -f $recipe ]] || recipe=$1
+[[ -f $recipe ]] || fail "unknown recipe $1; the recipes are" $(basename -s .sh "$root"/scripts/recipes/*-*.sh)
+compgen -G "$corpus/$split.*.txt" >/dev/null || fail "$corpus is not a corpus with a $split split"
+source "$recipe" # sets the arrays prepare, model, warmup, rounds and decode
+
+# A folder remembers its settings, so that a resumed run cannot mix two recipes.
+shared_settings="${prepare[*]} | ${model[*]} | ${warmup[*]}" own_settings="${rounds[*]} | ${decode[*]}"
+check() {
+  [[ ! -f $1/$2 || $(<"$1/$2") == "$3" ]] || fail "$1 holds a run with other settings; choose another folder"
+  [[ -z $(ls -A "$1" 2>/dev/null) || -f $1/warmup.settings || -f $1/rounds.settings ]] ||
+    fail "$1 holds something else; choose a new or empty folder"
+}
+check "$shared" warmup.settings "$shared_settings"
+check "$out" rounds.settings "$shared_settings | $own_settings"
+"$root/scripts/setup.sh"
+PATH=$root/.venv/bin:$PATH
+mkdir -p "$shared" "$out"
+echo "$shared_settings" >"$shared/warmup.settings"
+echo "$shared_settings | $own_settings" >"$out/rounds.settings"
+
+plugin=("$shared/prepared" --user-dir "$root/mask_transformer_plugin" --task masked_style_transfer)
+train() { # FOLDER OPTION...: the whole log goes to FOLDER.log, and the plugin's own lines to the terminal
+  [[ -f $1.done ]] && return
+  fairseq-train "${plugin[@]}" "${model[@]}" --save-dir "$1" --log-format simple "${@:2}" | tee -a "$1.log" |
+    { grep --line-buffered -F '| mask_transformer_plugin.' >&2 || true; }
+  touch "$1.done"
+}
+
+mask-transformer prepare "$corpus" --out "$shared/prepared" "${prepare[@]}" >&2
+train "$shared/warmup" "${warmup[@]}"
+train "$out/rounds" --criterion style_discriminator --init-generator "$shared/warmup/checkpoint_last.pt" "${rounds[@]}"
+[[ -d $out/model ]] || mask-transformer export "$shared/prepared" "$out/rounds/checkpoint_best.pt" --out "$out/model"
+
+if [[ ! -f $out/$split.done ]]; then
+  fairseq-generate "${plugin[@]}" --path "$out/rounds/checkpoint_best.pt" --gen-subset "$split" "${decode[@]}" \
+    --results-path "$out"
+  mask-transformer evaluate --data "$corpus" --split "$split" --save-outputs "$out/outputs" --overwrite --json \
+    "$(basename "$1" .sh)=$out/generate-$split.txt" >"$out/scores-$split.json"
+  touch "$out/$split.done"
+fi
+mask-transformer evaluate --data "$corpus" --split "$split" "$(basename "$1" .sh)=$out/outputs"
