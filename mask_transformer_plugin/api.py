@@ -10,13 +10,13 @@ import torch
 
 from .data.sentence import Sentence
 from .decoding.edits import Edit, apply_edits, mask_edits, output_edits
-from .decoding.search import PlainSearch
+from .decoding.search import PlainSearch, check_decoding
 from .devices import default_device, usable_device
 from .errors import InputError
 from .model_folder import Model, load_model
 from .text.corpus import style_index
-from .text.long_lines import cut_to_fit
-from .text.words import Word, word_keys
+from .text.sentences import split_sentences
+from .text.words import Word, is_symbol, word_keys
 
 __all__ = ["Edit", "Result", "StyleTransfer"]
 
@@ -33,7 +33,7 @@ class Result:
 
 
 class _Piece(NamedTuple):
-    """A text, or a part of one that is too long for the generator."""
+    """One sentence of a text."""
 
     text_index: int
     words: list[Word]
@@ -75,8 +75,7 @@ class StyleTransfer:
         Without `source_style` the classifier guesses each text's, and one already in `to` is left alone.
         """
         target = style_index(self.styles, to)
-        if decoding != "plain":
-            raise InputError(f"unknown decoding {decoding!r}; the only one is 'plain'")
+        check_decoding(decoding)
         if beam < 1:
             raise InputError(f"beam must be at least 1; got {beam}")
         sources = _as_list(texts)
@@ -109,7 +108,10 @@ class StyleTransfer:
         parts = [
             (index, words)
             for index, source in enumerate(sources)
-            for words in cut_to_fit(self._preprocessor.form.words(source), self._longest_sentence)
+            for words in split_sentences(
+                source, self._preprocessor.form.words(source), self._longest_sentence
+            )
+            if not all(is_symbol(word.text) for word in words)  # the generator would invent a sentence
         ]
         style = self._preprocessor.style_index(source_style)
         sentences = self._preprocessor.mask([words for _, words in parts], style)

@@ -13,7 +13,7 @@ from .errors import InputError
 from .models.config import GeneratorConfig
 from .models.generator import StyleGenerator, config_from_arguments
 from .storage import FolderFormat
-from .tasks.checkpoints import read_checkpoint
+from .tasks.checkpoints import read_checkpoint, updates_in
 
 MODEL_FORMAT = FolderFormat("model folder", "model.json", version=1, editable=(DICTIONARY_FILE,))
 _GENERATOR_FILE = "generator.pt"
@@ -35,7 +35,7 @@ def export_model(prepared: PreparedFolder, checkpoint: Path, out: Path, *, overw
         manifest |= {
             "method": METHOD,
             "generator": asdict(config),
-            "updates": state["optimizer_history"][-1]["num_updates"],
+            "updates": updates_in(state),
             "longest_sentence": prepared.manifest["longest_sentence"],
             **prepared.preprocessor.save(staging),
         }

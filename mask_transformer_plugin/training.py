@@ -22,7 +22,7 @@ from .errors import InputError
 from .model_folder import MODEL_FORMAT, export_model
 from .storage import write_json
 from .tasks import masked_style_transfer
-from .tasks.checkpoints import newest_whole_checkpoint
+from .tasks.checkpoints import newest_whole_checkpoint, read_checkpoint, updates_in
 from .text.corpus import Corpus
 from .time_budget import fit_schedule, seconds_per_update
 
@@ -53,6 +53,9 @@ def train_model(
     started = time.monotonic()
     MODEL_FORMAT.check_writable(out, overwrite=overwrite)
     work = out.resolve().with_name(out.resolve().name + ".work")
+    inputs = [data.path] if isinstance(data, PreparedFolder) else [*data.files, preparation.dictionary]
+    if inside := [path for path in inputs if path and path.resolve().is_relative_to(work)]:
+        raise InputError(f"{inside[0]} lies in {work}, which this run would clear; choose another --out")
     origin = origin_of(data, preparation) if isinstance(data, Corpus) else data.manifest["origin"]
     run = _open_work_folder(work, {"data": origin, **asdict(settings)}, overwrite=overwrite)
 
@@ -71,7 +74,11 @@ def train_model(
         run["schedule"] = _plan(prepared, work, settings, spent=time.monotonic() - started)
         write_json(work / _RUN_FILE, run)
     if not run.get("trained"):  # fairseq would add an update to a finished run
-        _run_fairseq(_parse(prepared, work, settings, run["schedule"]), work / "train.log")
+        args = _parse(prepared, work, settings, run["schedule"])
+        _run_fairseq(args, work / "train.log")
+        done = updates_in(read_checkpoint(work / "checkpoints" / "checkpoint_last.pt", prepared))
+        if done < args.max_update:
+            logger.warning("--minutes ran out after %d of %d planned updates", done, args.max_update)
         write_json(work / _RUN_FILE, run | {"trained": True})
 
     checkpoint = newest_whole_checkpoint(work / "checkpoints", preferred="checkpoint_best.pt")

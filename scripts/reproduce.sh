@@ -19,7 +19,8 @@ compgen -G "$corpus/$split.*.txt" >/dev/null || fail "$corpus is not a corpus wi
 source "$recipe" # sets the arrays prepare, model, warmup, rounds and decode
 
 # A folder remembers its settings, so that a resumed run cannot mix two recipes.
-shared_settings="${prepare[*]} | ${model[*]} | ${warmup[*]}" own_settings="${rounds[*]} | ${decode[*]}"
+shared_settings="${prepare[*]} | ${model[*]} | ${warmup[*]}"
+own_settings="${rounds[*]} | ${decode[*]} | $(cat "$corpus"/{train,valid}.*.txt 2>/dev/null | cksum || true)"
 check() {
   [[ ! -f $1/$2 || $(<"$1/$2") == "$3" ]] || fail "$1 holds a run with other settings; choose another folder"
   [[ -z $(ls -A "$1" 2>/dev/null) || -f $1/warmup.settings || -f $1/rounds.settings ]] ||
@@ -27,6 +28,7 @@ check() {
 }
 check "$shared" warmup.settings "$shared_settings"
 check "$out" rounds.settings "$shared_settings | $own_settings"
+[[ ! -d $out/rounds || -f $shared/warmup.done ]] || fail "$out began from a warm-up elsewhere; name it in WARMUP"
 "$root/scripts/setup.sh"
 PATH=$root/.venv/bin:$PATH
 mkdir -p "$shared" "$out"

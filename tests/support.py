@@ -68,6 +68,10 @@ def build_trainer(prepared, *arguments):
     return trainer, iter(trainer.get_train_iterator(epoch=1).next_epoch_itr())
 
 
+def join_words(words):
+    return "".join(" " * word.spaced + word.text for word in words).removeprefix(" ")
+
+
 def snapshot(module):
     return {name: tensor.clone() for name, tensor in module.state_dict().items()}
 

@@ -43,10 +43,15 @@ def test_a_text_already_in_the_style_is_left_alone_unless_its_style_is_given(mod
     assert all("<mask>" in r.masked for r in model.transfer(texts, "positive", source_style="negative"))
 
 
-def test_a_long_line_goes_sentence_by_sentence(model, negative):
-    sentences = [text for text in negative if text.count(".") == 1 and text.endswith(".")][:12]
+def test_a_line_goes_sentence_by_sentence(model, negative):
+    sentences = negative[:3]
     *parts, whole = model.transfer([*sentences, "  ".join(sentences)], "positive", source_style="negative")
-    assert whole.text.startswith("  ".join(part.text for part in parts[:8]))
+    assert whole.text == "  ".join(part.text for part in parts)
+
+
+def test_a_line_without_words_is_left_alone(model):
+    results = model.transfer(["---", "😡😡"], "positive", source_style="negative")
+    assert [result.text for result in results] == ["---", "😡😡"]
 
 
 @settings(max_examples=25)

@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 import sys
+import time
 
 import pytest
 from support import BIN, ENVIRONMENT, run
@@ -47,24 +48,29 @@ def test_train_resumes_after_a_kill_and_cleans_up(prepared_three, tmp_path):
         f"{style}={prepared_three.with_name('corpus')}/valid.{style}.txt"
         for style in ("negative", "positive")
     ]
-    line = ["train", *pairs, "--out", "model", "--updates", "12", "--discriminator", "conditional"]
+    line = ["train", *pairs, "--out", "model", "--updates", "60", "--discriminator", "conditional"]
     arguments = [BIN / "mask-transformer", *line]
-    with subprocess.Popen(
-        arguments, cwd=tmp_path, env=ENVIRONMENT, stderr=subprocess.PIPE, text=True
-    ) as process:
-        assert any("training from update 0 of 12" in message for message in process.stderr)
+    with subprocess.Popen(arguments, cwd=tmp_path, env=ENVIRONMENT, stderr=subprocess.DEVNULL) as process:
+        while (
+            process.poll() is None and not (tmp_path / "model.work/checkpoints/checkpoint_last.pt").exists()
+        ):
+            time.sleep(0.01)
         process.kill()
     assert not (tmp_path / "model").exists()
     assert (
         "other data or options" in run("mask-transformer", *line, "--seed", 2, cwd=tmp_path, status=2).stderr
     )
     done = run("mask-transformer", *line, cwd=tmp_path)
-    assert "going on with the run" in done.stderr and "classifier accuracy" in done.stderr and not done.stdout
+    assert (
+        "training from update 50 of 60" in done.stderr
+        and "classifier accuracy" in done.stderr
+        and not done.stdout
+    )
     assert [path.name for path in tmp_path.iterdir()] == ["model"]
     assert StyleTransfer.load(tmp_path / "model").styles == ["negative", "positive"]
 
 
-def test_train_fits_a_prepared_folder_into_its_minutes(prepared_three, tmp_path):
+def test_train_fits_a_prepared_folder_into_its_minutes(prepared_three, tmp_path, command):
     run(
         "mask-transformer",
         "train",
@@ -78,6 +84,9 @@ def test_train_fits_a_prepared_folder_into_its_minutes(prepared_three, tmp_path)
     )
     assert 0 < MODEL_FORMAT.read(tmp_path / "m")["updates"] < 200
     assert "done training" in (tmp_path / "m.work" / "train.log").read_text()
+    shutil.copytree(prepared_three, tmp_path / "m.work/prepared")
+    refused = command("train", tmp_path / "m.work/prepared", "--out", tmp_path / "m", "--overwrite", status=2)
+    assert "which this run would clear" in refused.err
 
 
 @pytest.mark.parametrize("name", ["prepare", "train"])

@@ -7,6 +7,7 @@ from mask_transformer_plugin.data.datasets import Example, ReconstructionDataset
 from mask_transformer_plugin.data.noise import Noise
 from mask_transformer_plugin.data.prepared import PreparedFolder
 from mask_transformer_plugin.data.sentence import Sentence
+from mask_transformer_plugin.data.vocabulary import PlainText
 from mask_transformer_plugin.text.lines import read_lines
 from mask_transformer_plugin.text.subwords import EOS, FIRST_STYLE, MASK, PAD
 from mask_transformer_plugin.text.words import split_words
@@ -84,6 +85,12 @@ def test_d_mask_keeps_each_sentence_its_words_its_style_and_its_masks(prepared_t
         assert list(map(subwords.decode, stored.words)) == [word.text for word in words]
         assert stored.flags == fresh.flags and any(stored.flags)
         assert stored.scores == pytest.approx(fresh.scores, abs=1e-4)
+
+
+def test_symbols_become_plain_text_and_plain_text_stays(prepared):
+    bpe, text = PlainText(PreparedFolder(prepared).preprocessor), "A café, a b."
+    assert bpe.decode(bpe.encode(text)) == bpe.decode(text) == text
+    assert bpe.decode("a b") == "a b"
 
 
 def test_prepare_holds_out_valid_uses_an_edited_dictionary_and_prints_a_summary(corpus, tmp_path, command):

@@ -3,11 +3,11 @@ from itertools import pairwise
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support import join_words
 
 from mask_transformer_plugin import Edit
 from mask_transformer_plugin.decoding.edits import apply_edits, mask_edits, output_edits
 from mask_transformer_plugin.text.form import TextForm
-from mask_transformer_plugin.text.words import join_words
 
 PROSE = TextForm()
 TOKENISED = TextForm(True, [".", ",", "!", "$"], ["n't", "'s"], "_num_")

@@ -1,5 +1,6 @@
 """The stock commands, as subprocesses."""
 
+import socket
 import subprocess
 import sys
 import time
@@ -12,6 +13,12 @@ from mask_transformer_plugin import StyleTransfer
 from mask_transformer_plugin.text.lines import read_lines
 
 JSON_LOG = ["--log-format", "json", "--log-interval", 1]
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
 
 
 def phases(output):
@@ -53,7 +60,7 @@ def test_three_styles_train_and_generate(prepared_three, tmp_path, command, kind
 
 @pytest.mark.parametrize("beam", [1, 4])
 def test_generate_gives_what_the_api_gives(prepared, corpus, checkpoint, model_folder, tmp_path, beam):
-    options = ["--path", checkpoint, "--beam", beam, "--target-style", "positive"]
+    options = ["--path", checkpoint, "--beam", beam, "--target-style", "positive", "--decoding", "plain"]
     output = run("fairseq-generate", prepared, *PLUGIN, *options, cwd=tmp_path).stdout
     sources = read_lines(corpus / "test.negative.txt")
     results = StyleTransfer.load(model_folder).transfer(
@@ -107,10 +114,27 @@ def test_a_killed_run_goes_on_in_the_right_phase_to_the_same_weights(prepared_th
     )
 
 
-def test_patience_stops_a_run_that_does_not_improve(prepared_three, tmp_path):
-    frozen = ["--lr", 0, "--max-update", 100, "--patience", 2, "--save-interval-updates", 2, *JSON_LOG]
-    output = run("fairseq-train", prepared_three, *PLUGIN, *TINY_RUN, *frozen, cwd=tmp_path).stdout
-    assert "early stop" in output and len(logged(output, "train_inner")) == 6
+def test_patience_stops_a_run_that_does_not_improve_but_not_before_its_rounds(prepared_three, tmp_path):
+    frozen = ["--lr", 0, "--generator-lr", 0, "--patience", 2, "--save-interval-updates", 1, *JSON_LOG]
+    line = [prepared_three, *PLUGIN, *TINY_RUN, *SHORT_ROUNDS, *frozen]
+    output = run("fairseq-train", *line, cwd=tmp_path).stdout
+    assert "early stop" in output and phases(output) == "rrd" + "ddg"
+
+
+def test_two_processes_train_and_resume(prepared_three, tmp_path):
+    launch = [
+        "--nproc-per-node",
+        2,
+        "--master-addr",
+        "127.0.0.1",
+        "--master-port",
+        free_port(),
+        "--no-python",
+    ]
+    line = [*launch, BIN / "fairseq-train", prepared_three, *PLUGIN, *TINY_RUN, *SHORT_ROUNDS, *JSON_LOG]
+    line += ["--cpu", "--distributed-backend", "gloo"]
+    assert phases(run("torchrun", *line, "--max-update", 4, cwd=tmp_path).stdout) == "rrdd"
+    assert phases(run("torchrun", *line, "--max-update", 7, cwd=tmp_path).stdout) == "dgd"
 
 
 def test_the_start_up_hook_imports_nothing_and_changes_no_other_dataclass(tmp_path):

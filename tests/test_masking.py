@@ -86,6 +86,13 @@ def test_words_of_a_larger_style_are_no_markers_just_for_its_size():
     assert StyleDictionary.build({"a": [["the"]] * 1000, "b": [["the"]] * 50}).markers == {"a": {}, "b": {}}
 
 
+def test_an_emoji_can_be_a_marker():
+    markers = StyleDictionary.build(
+        {"a": [["so", "😡", "$"]] * 9, "b": [["so", "x"]] * 9}, threshold=3
+    ).markers
+    assert markers["a"] == {("😡",): 10}
+
+
 def test_a_phrase_scores_each_of_its_words():
     dictionary = StyleDictionary({"a": {("not", "good"): 5.0, ("good",): 9.0}})
     assert dictionary.word_scores(["not", "not", "good"], "a") == [0, 5, 9]
@@ -98,6 +105,15 @@ def test_the_table_survives_saving_and_editing(tmp_path):
     assert path.read_text().startswith("style\tphrase\tscore\na\tnot good\t5.5\n")
     path.write_text(path.read_text() + '\nb\t"Top, notch"\t20\t\n')
     assert StyleDictionary.load(path, "ab").markers == {**markers, "b": {("top", ",", "notch"): 20}}
+
+
+def test_a_table_from_a_spreadsheet_is_read_by_its_header(tmp_path):
+    (tmp_path / "table").write_text("Score\tnote\tphrase\tstyle\n4\t\tDidn’t\ta\n5\tmine\tcafe\u0301\ta\n")
+    markers = StyleDictionary.load(tmp_path / "table", "a", clitics=["n't"]).markers
+    assert markers == {"a": {("did", "n't"): 4, ("café",): 5}}
+    (tmp_path / "table").write_text("")
+    with pytest.raises(InputError, match="is empty"):
+        StyleDictionary.load(tmp_path / "table", "a")
 
 
 @pytest.mark.parametrize(

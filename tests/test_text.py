@@ -3,6 +3,7 @@ import io
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support import join_words
 
 from mask_transformer_plugin import InputError
 from mask_transformer_plugin.text.batching import batches_by_length
@@ -10,9 +11,9 @@ from mask_transformer_plugin.text.corpus import hold_out_valid, read_corpus
 from mask_transformer_plugin.text.directions import number_directions
 from mask_transformer_plugin.text.form import TextForm
 from mask_transformer_plugin.text.lines import read_lines, stream_lines
-from mask_transformer_plugin.text.long_lines import cut_to_fit
+from mask_transformer_plugin.text.sentences import split_sentences
 from mask_transformer_plugin.text.subwords import Subwords
-from mask_transformer_plugin.text.words import join_words, split_words
+from mask_transformer_plugin.text.words import split_words
 
 TOKENISED = ["we did n't like it , at all .", "it 's _num_ miles away ."] * 20
 SUBWORDS = Subwords.train(map(split_words, TOKENISED), size=300, num_styles=2)
@@ -69,10 +70,27 @@ def test_yelp_s_form_is_detected(yelp):
     assert join_words(form.words("We can't pay $12, sorry!")) == "we ca n't pay $ _num_ , sorry !"
 
 
-def test_only_a_line_too_long_is_cut_and_at_sentence_ends_where_it_can_be():
-    words = split_words("Bad. Very bad! a b c d e f g")
-    assert [join_words(part) for part in cut_to_fit(words, 5)] == ["Bad.", "Very bad!", "a b c d e", "f g"]
-    assert list(cut_to_fit(words, len(words))) == [words]
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        ["Bad. ", "Very bad?! ", "We left it. ", "No"],
+        ["Dr. Wu vs. them at a.com"],
+        ["ok . ", "so bad ."],
+        ["很好。", "不好。"],
+        ["a b c d e f g h i j ", "k l"],
+    ],
+)
+def test_a_line_is_cut_into_sentences_of_bounded_length(sentences):
+    text = "".join(sentences)
+    parts = split_sentences(text, split_words(text), longest=10)
+    assert list(map(join_words, parts)) == [sentence.strip() for sentence in sentences]
+
+
+def test_style_names_may_be_in_any_script_and_an_unread_file_is_named(tmp_path, caplog):
+    for name in ("अच्छा", "坏", "v.formal"):
+        (tmp_path / f"train.{name}.txt").write_text("text\n")
+    assert read_corpus([str(tmp_path)]).styles == ("अच्छा", "坏")
+    assert "train.v.formal.txt is not read" in caplog.text
 
 
 def test_batches_stay_within_their_tokens_and_hold_everything():

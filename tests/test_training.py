@@ -1,3 +1,4 @@
+import math
 from collections import Counter
 
 import pytest
@@ -110,6 +111,13 @@ def test_a_short_limit_still_leaves_room_for_rounds(prepared, limit):
     assert all(Schedule.from_options(args).steps(args.max_update).values())
 
 
+@pytest.mark.parametrize("batch", [["--batch-size", 20], ["--max-tokens", 100], ["--update-freq", 3]])
+def test_max_epoch_plans_for_whole_epochs(prepared, batch):
+    trainer, batches = build_trainer(prepared, "--max-epoch", 2, *batch)
+    options = trainer.cfg.optimization
+    assert options.max_update == 2 * math.ceil(len(batches) / options.update_freq[0])
+
+
 def test_fairseq_s_default_criterion_only_reconstructs(prepared):
     args = parse_training(prepared, *TINY_RUN)
     assert args.reconstruction_updates == args.max_update > 0
@@ -122,13 +130,14 @@ def test_a_run_can_start_from_another_run_s_generator(prepared, checkpoint):
     assert same_weights(snapshot(trainer.model), torch.load(checkpoint)["model"])
     assert trainer.task.schedule.reconstruction_updates == 0
     with pytest.raises(InputError, match="other sizes"):
-        build_trainer(prepared, *start)
+        build_trainer(prepared, *start, *sizes, "--attention-heads", 8)
 
 
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
         (["--preset", "fast"], "unknown preset 'fast'"),
+        (["--decoding", "magic"], "unknown decoding 'magic'"),
         (["--generator-steps", 0], "--generator-steps must be at least 1; got 0"),
         (["--word-dropout", 2], "--word-dropout must be from 0 to 1"),
         (["--target-style", "happy"], "unknown style 'happy'; the styles are negative, positive"),

@@ -59,11 +59,11 @@ class Preprocessor:
 
     @classmethod
     def load(cls, folder: Path, manifest: dict[str, Any]) -> "Preprocessor":
-        styles = tuple(manifest["styles"])
+        styles, form = tuple(manifest["styles"]), TextForm(**manifest["form"])
         masker = Masker(
             styles,
             AttentionClassifier.load(folder / _CLASSIFIER_FILE),
-            StyleDictionary.load(folder / DICTIONARY_FILE, styles),
+            StyleDictionary.load(folder / DICTIONARY_FILE, styles, form.clitics),
             MaskerSettings(**manifest["masker"]),
         )
-        return cls(TextForm(**manifest["form"]), Subwords((folder / _SUBWORDS_FILE).read_bytes()), masker)
+        return cls(form, Subwords((folder / _SUBWORDS_FILE).read_bytes()), masker)

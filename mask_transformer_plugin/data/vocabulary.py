@@ -27,7 +27,11 @@ class PlainText:
 
     def decode(self, symbols: str) -> str:
         """Plain text; for the generator's input, with the target style's name in front."""
-        tokens = [self._ids[symbol] for symbol in symbols.split(" ") if symbol]
+        pieces = [piece for piece in symbols.split(" ") if piece]
+        has_word_start = any(piece.startswith(("▁", "<")) for piece in pieces)
+        if not has_word_start or not all(piece in self._ids for piece in pieces):
+            return symbols  # --remove-bpe has made it plain already
+        tokens = [self._ids[piece] for piece in pieces]
         text = self._subwords.decode(tokens)
         if tokens and FIRST_STYLE <= tokens[0] < self._subwords.first_text_id:
             return f"<{self._styles[tokens[0] - FIRST_STYLE]}> {text}"

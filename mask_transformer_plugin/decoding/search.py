@@ -10,6 +10,7 @@ from fairseq.sequence_generator import SequenceGenerator
 
 from ..data.datasets import encoder_input
 from ..data.vocabulary import fairseq_dictionary
+from ..errors import InputError
 from ..models.generator import StyleGenerator
 from ..text.batching import batches_by_length
 from ..text.subwords import BOS, MASK, Subwords
@@ -17,6 +18,11 @@ from ..text.subwords import BOS, MASK, Subwords
 # An output is cut off at this multiple of its input's length, plus this many tokens.
 MAX_LENGTH_RATIO, MAX_LENGTH_EXTRA = 2, 10
 _TOKENS_PER_BATCH = 4096
+
+
+def check_decoding(name: str) -> None:
+    if name != "plain":
+        raise InputError(f"unknown decoding {name!r}; the only one is 'plain'")
 
 
 def keep_to_text(search: SequenceGenerator, subwords: Subwords) -> SequenceGenerator:

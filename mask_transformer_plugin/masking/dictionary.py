@@ -7,8 +7,9 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..storage import write_text
+from ..text.form import TextForm
 from ..text.lines import read_lines
-from ..text.words import is_symbol, split_words, word_keys
+from ..text.words import is_punctuation, word_keys
 
 Phrase = tuple[str, ...]
 
@@ -51,7 +52,7 @@ class StyleDictionary:
                 phrase: score
                 for phrase, count in own.items()
                 if (score := frequency_ratio(count, everywhere[phrase] - count, smoothing)) > lowest
-                and not all(map(is_symbol, phrase))
+                and not all(map(is_punctuation, phrase))
             }
             if threshold is None:
                 picked = cls({style: scores})._threshold_for_coverage(sentences[style], style)
@@ -82,21 +83,14 @@ class StyleDictionary:
         write_text(path, "\n".join(["\t".join(_HEADER), *rows]) + "\n")
 
     @classmethod
-    def load(cls, path: Path, styles: Sequence[str]) -> "StyleDictionary":
+    def load(cls, path: Path, styles: Sequence[str], clitics: Sequence[str] = ()) -> "StyleDictionary":
+        """`clitics` are those that the corpus writes apart, so that a typed "didn't" finds `did n't`."""
+        form = TextForm(clitics=clitics)
         markers: dict[str, dict[Phrase, float]] = {style: {} for style in styles}
-        for number, line in enumerate(read_lines(path), start=1):
-            cells = [_unquote(cell.strip()) for cell in line.rstrip().split("\t")]
-            if not any(cells) or tuple(cell.lower() for cell in cells) == _HEADER:
-                continue
-            where = f"{path}, line {number}"
-            if len(cells) != len(_HEADER) or not all(cells):
-                raise InputError(
-                    f"{where}: expected a style, a phrase and a score between tabs; got {line!r}"
-                )
-            style, phrase, score = cells
+        for where, (style, phrase, score) in _read_rows(path):
             if style not in markers:
                 raise InputError(f"{where}: unknown style {style!r}; the styles are {', '.join(styles)}")
-            markers[style][tuple(word_keys(split_words(phrase)))] = _parse_score(score, where)
+            markers[style][tuple(word_keys(form.words(phrase)))] = _parse_score(score, where)
         return cls(markers)
 
     def _threshold_for_coverage(self, sentences: Sequence[Sequence[str]], style: str) -> float:
@@ -109,6 +103,23 @@ class StyleDictionary:
 def _phrases(keys: Sequence[str], max_ngram: int) -> Iterator[tuple[int, Phrase]]:
     for length in range(1, max_ngram + 1):
         yield from enumerate(zip(*(keys[offset:] for offset in range(length)), strict=False))
+
+
+def _read_rows(path: Path) -> Iterator[tuple[str, list[str]]]:
+    """Yield each row's place and its three cells. A header may reorder the columns and add others."""
+    lines = [(number, line) for number, line in enumerate(read_lines(path), start=1) if line.strip()]
+    if not lines:
+        raise InputError(f"{path} is empty; a dictionary without markers still has its header")
+    names = list(_HEADER)
+    for number, line in lines:
+        cells = [_unquote(cell.strip()) for cell in line.rstrip().split("\t")]
+        if set(_HEADER) <= {cell.lower() for cell in cells}:
+            names = [cell.lower() for cell in cells]
+            continue
+        where, named = f"{path}, line {number}", dict(zip(names, cells, strict=False))
+        if len(cells) > len(names) or not all(map(named.get, _HEADER)):
+            raise InputError(f"{where}: expected a style, a phrase and a score between tabs; got {line!r}")
+        yield where, [named[name] for name in _HEADER]
 
 
 def _unquote(cell: str) -> str:

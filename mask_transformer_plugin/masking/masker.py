@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..text.words import is_symbol
+from ..text.words import is_punctuation
 from .classifier import AttentionClassifier
 from .dictionary import StyleDictionary
 from .settings import MaskerSettings
@@ -56,7 +56,7 @@ class Masker:
         for keys, reading in zip(sentences, self.classifier.read(sentences), strict=True):
             own = int(reading.probabilities.argmax()) if style is None else style
             # The LSTM often gathers a sentence's evidence on its punctuation, whose mask would hide nothing.
-            attention = np.where([is_symbol(key) for key in keys], 0, reading.attention)
+            attention = np.where([is_punctuation(key) for key in keys], 0, reading.attention)
             ratios = np.array(self.dictionary.word_scores(keys, self.styles[own]))
             masks.append(WordMasks(own, *choose_masks(attention, ratios, self.settings)))
         return masks

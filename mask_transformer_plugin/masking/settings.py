@@ -34,6 +34,10 @@ class MaskerSettings:
                 raise InputError(f"{flag} must be above 0 and at most 1; got {value}")
             if isinstance(value, int | float) and not value > 0:
                 raise InputError(f"{flag} must be above 0; got {value}")
+        if self.mask_share > self.max_mask_share:
+            raise InputError(
+                f"--mask-share {self.mask_share} is above --max-mask-share {self.max_mask_share}"
+            )
 
 
 MASKER_PRESETS = {

@@ -50,6 +50,10 @@ def read_checkpoint(path: Path, prepared: PreparedFolder) -> dict[str, Any]:
     return state
 
 
+def updates_in(state: dict[str, Any]) -> int:
+    return state["optimizer_history"][-1]["num_updates"]
+
+
 def newest_whole_checkpoint(save_dir: Path, preferred: str = "checkpoint_last.pt") -> Path | None:
     """fairseq writes only the first file of each save atomically, so a kill can cut off the others."""
     newest_first = sorted(save_dir.glob("checkpoint*.pt"), key=lambda path: -path.stat().st_mtime_ns)

@@ -25,6 +25,8 @@ class MaskedStyleTransferConfig(FairseqDataclass):
         "the style of the input (default: its label, or the classifier's guess)"
     )
 
+    decoding: str = _option("plain: one search for each sentence", "plain")
+
     preset: str = _option("a named set of training settings: default or paper", "default")
     reconstruction_updates: Optional[int] = _option("updates of reconstruction alone, before the rounds")
     discriminator_warmup_updates: Optional[int] = _option(
@@ -51,4 +53,6 @@ class MaskedStyleTransferConfig(FairseqDataclass):
 
     seed: int = II("common.seed")
     train_subset: str = II("dataset.train_subset")
+    patience: int = II("checkpoint.patience")
+    best_checkpoint_metric: str = II("checkpoint.best_checkpoint_metric")
     max_update: int = II("optimization.max_update")

@@ -6,6 +6,7 @@ function then sees all the parsed options, and settles those that depend on the 
 
 import logging
 import math
+import os
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict, fields
 from functools import partial
@@ -15,6 +16,8 @@ from fairseq.models import register_model_architecture
 
 from ..criterions.schedule import Schedule
 from ..criterions.style_discriminator import CRITERION_NAME
+from ..data.datasets import ReconstructionDataset
+from ..data.noise import Noise
 from ..data.prepared import PreparedFolder
 from ..errors import InputError
 from ..models.config import ARCHITECTURES, GeneratorConfig
@@ -47,6 +50,7 @@ def set_parser_defaults(parser: ArgumentParser) -> None:
         clip_norm=5.0,
         ddp_backend="legacy_ddp",  # the only one that lets a network sit out an update
         fp16_no_flatten_grads=True,  # likewise
+        load_checkpoint_on_all_dp_ranks=True,  # fairseq's broadcast of it fails under `weights_only`
         keep_interval_updates=1,
         keep_last_epochs=1,
         **dict.fromkeys(["lr", "generator_lr", "discriminator_lr", "warmup_updates"]),
@@ -111,6 +115,7 @@ def _continue_earlier_run(args: Namespace, prepared: PreparedFolder) -> None:
     earlier = read_checkpoint(checkpoint, prepared)["cfg"]
     if args.criterion == earlier["criterion"]["_name"] == CRITERION_NAME and not args.reset_optimizer:
         _fill(args, **{name: earlier["task"][name] for name in _SCHEDULE_OPTIONS})
+        args.init_generator = None  # its work is done, and the file may be gone
 
 
 def _check_ranges(args: Namespace) -> None:
@@ -127,11 +132,16 @@ def _check_ranges(args: Namespace) -> None:
 
 
 def _updates_per_epoch(args: Namespace, prepared: PreparedFolder) -> int:
-    sizes = prepared.split(args.train_subset).sizes
-    batches = max(
-        len(sizes) / (args.batch_size or math.inf), int(sizes.sum()) / (args.max_tokens or math.inf)
-    )
-    return math.ceil(batches / args.update_freq[0] / args.distributed_world_size)
+    dataset = ReconstructionDataset(prepared.split(args.train_subset), Noise(), args.seed)
+    indices = dataset.ordered_indices()
+    if args.max_tokens is not None:
+        indices, _ = dataset.filter_indices_by_size(indices, args.max_tokens)
+    multiple = args.required_batch_size_multiple
+    batches = dataset.batch_by_size(indices, args.max_tokens, args.batch_size, multiple)
+    if not batches:
+        raise InputError(f"no sentence fits into --max-tokens {args.max_tokens}")
+    processes = int(os.environ.get("WORLD_SIZE", args.distributed_world_size))  # torchrun's is read later
+    return math.ceil(len(batches) / args.update_freq[0] / processes)
 
 
 def _settle_schedule(args: Namespace, per_epoch: int, warmup_is_given: bool) -> None:

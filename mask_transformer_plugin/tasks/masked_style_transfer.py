@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -21,9 +22,9 @@ from ..data.datasets import Batch, ReconstructionDataset, TransferDataset
 from ..data.noise import Noise
 from ..data.prepared import PreparedFolder
 from ..data.vocabulary import PlainText, fairseq_dictionary
-from ..decoding.search import PlainSearch, keep_to_text
+from ..decoding.search import PlainSearch, check_decoding, keep_to_text
 from ..errors import InputError
-from ..models.generator import StyleGenerator
+from ..models.generator import StyleGenerator, config_from_arguments
 from ..text.directions import Direction, number_directions
 from ..text.subwords import EOS, FIRST_STYLE, PAD
 from .checkpoints import check_stamp, checkpoint_stamp, read_checkpoint
@@ -41,6 +42,7 @@ class MaskedStyleTransferTask(FairseqTask):
 
     def __init__(self, cfg: MaskedStyleTransferConfig) -> None:
         super().__init__(cfg)
+        check_decoding(cfg.decoding)
         self.prepared = PreparedFolder(Path(cfg.data))
         self.preprocessor = self.prepared.preprocessor
         self.styles = self.preprocessor.styles
@@ -104,13 +106,11 @@ class MaskedStyleTransferTask(FairseqTask):
             raise InputError(f"--task {TASK_NAME} needs --arch mask_transformer or mask_transformer_small")
         self.generator_config = model.config
         if self.cfg.init_generator and not from_checkpoint:
-            weights = read_checkpoint(Path(self.cfg.init_generator), self.prepared)["model"]
-            try:
-                model.load_state_dict(weights)
-            except RuntimeError as error:
-                raise InputError(
-                    f"{self.cfg.init_generator} has other sizes than --arch {cfg.arch}"
-                ) from error
+            state = read_checkpoint(Path(self.cfg.init_generator), self.prepared)
+            saved = replace(config_from_arguments(state["cfg"]["model"]), dropout=model.config.dropout)
+            if saved != model.config:
+                raise InputError(f"{self.cfg.init_generator} has other sizes: {saved}, not {model.config}")
+            model.load_state_dict(state["model"])
         return model
 
     def build_criterion(self, cfg: Any) -> FairseqCriterion:
@@ -179,6 +179,8 @@ class MaskedStyleTransferTask(FairseqTask):
     def post_validate(self, model: StyleGenerator, stats: dict[str, Any], meters: Any) -> None:
         # Early in reconstruction every model is poor, and a warning would say nothing.
         self._validator.report(stats, warn=stats["num_updates"] >= self.schedule.reconstruction_updates)
+        if self.cfg.patience > 0 and stats["num_updates"] <= self.schedule.first_round < self.cfg.max_update:
+            stats[self.cfg.best_checkpoint_metric] = None  # or --patience could end the run before its rounds
 
     # Decoding
 

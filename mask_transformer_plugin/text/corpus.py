@@ -3,10 +3,11 @@
 import hashlib
 import logging
 import random
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+
+import regex
 
 from ..errors import InputError
 from .lines import read_lines
@@ -14,8 +15,8 @@ from .lines import read_lines
 logger = logging.getLogger(__name__)
 
 SPLITS = ("train", "valid", "test")
-_SPLIT_FILE = re.compile(rf"({'|'.join(SPLITS)})\.([^.]+)\.txt")
-_STYLE_NAME = re.compile(r"\w([\w +-]*[\w+-])?")  # names become parts of file names
+_SPLIT_FILE = regex.compile(rf"({'|'.join(SPLITS)})\.([^.]+)\.txt")
+_STYLE_NAME = regex.compile(r"\w([\w +-]*[\w+-])?")  # names become parts of file names
 _HELD_OUT_SHARE = 0.05
 _MOST_HELD_OUT = 2000
 
@@ -26,6 +27,7 @@ class Corpus:
 
     styles: tuple[str, ...]  # sorted
     splits: dict[str, dict[str, list[str]]]
+    files: tuple[Path, ...] = ()
 
     def digest(self) -> str:
         digest = hashlib.sha256()
@@ -55,7 +57,7 @@ def read_corpus(sources: Sequence[str]) -> Corpus:
         if style not in styles:
             raise InputError(f"{path}: the style {style!r} has no train.{style}.txt")
         splits.setdefault(split, {}).setdefault(style, []).extend(_read_sentences(path))
-    return Corpus(styles, splits)
+    return Corpus(styles, splits, tuple(path for _, _, path in files))
 
 
 def hold_out_valid(corpus: Corpus, seed: int) -> Corpus:
@@ -82,6 +84,8 @@ def _files_in_folder(folder: Path) -> list[tuple[str, str, Path]]:
         raise InputError(f"{folder} is a file; give a folder of train.<style>.txt files, or style=FILE pairs")
     matches = ((_SPLIT_FILE.fullmatch(path.name), path) for path in folder.iterdir())
     files = [(match[1], match[2], path) for match, path in matches if match]
+    for path in sorted(folder.glob("train.*.*.txt")):
+        logger.warning("%s is not read: a style's name has no dot", path)
     if not any(split == "train" for split, _, _ in files):
         raise InputError(f"the corpus {folder} is empty: it has no train.<style>.txt files")
     return files

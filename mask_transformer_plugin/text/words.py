@@ -1,5 +1,6 @@
 """Splitting text into words that keep their offsets."""
 
+import unicodedata
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ _WORD = regex.compile(
     """,
     regex.VERBOSE | regex.VERSION1,
 )
+_PUNCTUATION = regex.compile(r"[\p{P}\p{Sc}\p{Sk}\p{Sm}]+")
 
 
 class Word(NamedTuple):
@@ -36,8 +38,9 @@ def split_words(text: str) -> list[Word]:
     return words
 
 
-def join_words(words: Iterable[Word]) -> str:
-    return "".join(" " * word.spaced + word.text for word in words).removeprefix(" ")
+def is_punctuation(text: str) -> bool:
+    """Emoji are not: they can carry a style."""
+    return bool(_PUNCTUATION.fullmatch(text))
 
 
 def is_symbol(text: str) -> bool:
@@ -46,5 +49,5 @@ def is_symbol(text: str) -> bool:
 
 
 def word_keys(words: Iterable[Word]) -> list[str]:
-    """The words as the maskers know them, which is without case."""
-    return [word.text.lower() for word in words]
+    """The words as the maskers know them, however their case, accents and apostrophes were typed."""
+    return [unicodedata.normalize("NFC", word.text.lower().replace("’", "'")) for word in words]
