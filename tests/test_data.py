@@ -87,6 +87,14 @@ def test_d_mask_keeps_each_sentence_its_words_its_style_and_its_masks(prepared_t
         assert stored.scores == pytest.approx(fresh.scores, abs=1e-4)
 
 
+def test_stored_scores_give_the_masks_of_another_share(prepared):
+    stored, wider = PreparedFolder(prepared), PreparedFolder(prepared, mask_share=0.3)
+    lines = read_lines(prepared.with_name("corpus") / "test.negative.txt")
+    expected = [sentence.flags for sentence in wider.preprocessor.mask(list(map(split_words, lines)), 0)]
+    assert [wider.split("test")[index].flags for index in range(20)] == expected
+    assert [stored.split("test")[index].flags for index in range(20)] != expected
+
+
 def test_symbols_become_plain_text_and_plain_text_stays(prepared):
     bpe, text = PlainText(PreparedFolder(prepared).preprocessor), "A café, a b."
     assert bpe.decode(bpe.encode(text)) == bpe.decode(text) == text

@@ -32,6 +32,7 @@ def phases(output):
 def test_three_styles_train_and_generate(prepared_three, tmp_path, command, kind, inside_checkout):
     cwd = ROOT if inside_checkout else tmp_path
     options = [*TINY_RUN, *SHORT_ROUNDS, "--rounds", 2, "--discriminator", kind, "--save-dir", tmp_path]
+    options += ["--mask-share", 0.5]
     trained = run("fairseq-train", prepared_three, *PLUGIN, *options, *JSON_LOG, cwd=cwd)
     assert phases(trained.stdout) == "rrd" + "ddg" * 2
     assert {"valid_style", "valid_content", "valid_fluency"} < logged(trained.stdout, "valid")[0].keys()
@@ -50,6 +51,13 @@ def test_three_styles_train_and_generate(prepared_three, tmp_path, command, kind
     assert not any(
         mark in text for _, text in tagged(output, "H") for mark in ("<mask>", "<style", "<unk>", "<0x0")
     )
+    command("export", prepared_three, tmp_path / "checkpoint_best.pt", "--out", tmp_path / "model")
+    first = read_lines(prepared_three.with_name("corpus") / "test.negative.txt")[0]
+    masked = StyleTransfer.load(tmp_path / "model").mask([first], source_style="negative")[0]
+    assert sum(len(edit.old.split()) for edit in masked.edits) >= len(first.split()) // 2
+    assert tagged(output, "S")[0][1].count("<mask>") == len(
+        masked.edits
+    )  # both follow the checkpoint's share
     if not narrowed:
         (tmp_path / "generated").write_text(output, encoding="utf-8")
         scored = command(

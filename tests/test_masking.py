@@ -9,7 +9,7 @@ from mask_transformer_plugin import InputError
 from mask_transformer_plugin.masking.classifier import AttentionClassifier, attention_weights, style_logits
 from mask_transformer_plugin.masking.classifier_training import masker_loss
 from mask_transformer_plugin.masking.dictionary import StyleDictionary
-from mask_transformer_plugin.masking.masker import Masker, choose_masks
+from mask_transformer_plugin.masking.masker import Masker, choose_masks, score_words
 from mask_transformer_plugin.masking.settings import MaskerSettings
 
 
@@ -141,7 +141,9 @@ def test_a_bad_row_is_named(tmp_path, row, cause):
 def test_each_masker_masks_the_words_that_the_method_says(masker, ratios, masked):
     attention = np.array([0.01, 0.02, 0.03, 0.5, 0.04, 0.05, 0.06, 0.2, 0.045, 0.045])
     ratios = np.array([ratios.get(index, 0.0) for index in range(10)])
-    _, flags = choose_masks(attention, ratios, MaskerSettings(masker=masker, mask_share=0.2))
+    flags = choose_masks(
+        score_words(attention, ratios, masker), MaskerSettings(masker=masker, mask_share=0.2)
+    )
     assert np.flatnonzero(flags).tolist() == masked
 
 

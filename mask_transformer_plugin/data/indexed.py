@@ -8,6 +8,8 @@ import numpy as np
 import torch
 from fairseq.data.indexed_dataset import MMapIndexedDataset, MMapIndexedDatasetBuilder
 
+from ..masking.masker import choose_masks
+from ..masking.settings import MaskerSettings
 from .sentence import Sentence
 
 # tokens: the unmasked subwords and end-of-sentence; words: each word's length in subwords.
@@ -30,9 +32,13 @@ def write_split(folder: Path, split: str, sentences: Iterable[Sentence]) -> None
 
 
 class IndexedSplit:
-    """Sentences in order of style; `counts` says how many each style has."""
+    """Sentences in order of style; `counts` says how many each style has.
 
-    def __init__(self, folder: Path, split: str, counts: list[int]) -> None:
+    With `masking`, masks are chosen anew from the stored scores.
+    """
+
+    def __init__(self, folder: Path, split: str, counts: list[int], masking: MaskerSettings | None) -> None:
+        self._masking = masking
         self._parts = {part: MMapIndexedDataset(str(folder / f"{split}.{part}")) for part in _PARTS}
         self.counts = counts
         self.styles = np.repeat(np.arange(len(counts)), counts)  # [sentences]
@@ -47,9 +53,11 @@ class IndexedSplit:
     def __getitem__(self, index: int) -> Sentence:
         tokens = self.tokens(index)
         bounds = accumulate(self._parts["words"][index].tolist(), initial=0)
+        scores = self._parts["scores"][index].numpy() / _SCORE_STEPS
+        flags = choose_masks(scores, self._masking) if self._masking else self._parts["masks"][index].bool()
         return Sentence(
             style=int(self.styles[index]),
             words=[tokens[start:end] for start, end in pairwise(bounds)],
-            scores=[step / _SCORE_STEPS for step in self._parts["scores"][index].tolist()],
-            flags=[bool(flag) for flag in self._parts["masks"][index].tolist()],
+            scores=scores.tolist(),
+            flags=flags.tolist(),
         )

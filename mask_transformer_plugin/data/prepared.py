@@ -4,6 +4,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ..errors import InputError
+from ..masking.settings import MaskerSettings
 from ..storage import FolderFormat
 from .indexed import IndexedSplit
 from .preprocessor import DICTIONARY_FILE, Preprocessor
@@ -12,9 +13,12 @@ PREPARED_FORMAT = FolderFormat("prepared folder", "prepared.json", version=1, ed
 
 
 class PreparedFolder:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, mask_share: float | None = None) -> None:
+        """`mask_share` takes the place of the one that the folder was prepared with."""
+        self.path, self.mask_share = path, mask_share
         self.manifest = PREPARED_FORMAT.read(path)
+        if mask_share is not None:
+            self.manifest["masker"]["mask_share"] = mask_share
         self.styles: list[str] = self.manifest["styles"]
 
     @cached_property
@@ -29,4 +33,5 @@ class PreparedFolder:
         return [splits[split].get(style, 0) for style in self.styles]
 
     def split(self, split: str) -> IndexedSplit:
-        return IndexedSplit(self.path, split, self.counts(split))
+        masking = None if self.mask_share is None else MaskerSettings(**self.manifest["masker"])
+        return IndexedSplit(self.path, split, self.counts(split), masking)

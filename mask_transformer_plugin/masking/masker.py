@@ -23,24 +23,21 @@ def share_of(length: int, share: float) -> int:
     return max(1, int(share * length + 0.5))
 
 
-def choose_masks(
-    attention: np.ndarray, ratios: np.ndarray, settings: MaskerSettings
-) -> tuple[np.ndarray, np.ndarray]:
-    """Algorithm 3, lines 8 to 11. Each word's attention and dictionary score -> its score and mask flag."""
-    markers = ratios > 0
-    by_ratio = ratios / (1 + ratios)
-    by_share = share_of(len(attention), settings.mask_share)
-    if settings.masker == "attention":
-        scores, count = attention, by_share
-    elif settings.masker == "dictionary":
-        scores, count = by_ratio, int(markers.sum())
-    else:  # every marker ranks above every other word, and attention makes up the share
-        scores = np.where(markers, 1 + by_ratio, attention) / 2
-        count = max(int(markers.sum()), by_share)
-    count = min(count, share_of(len(attention), settings.max_mask_share))
+def score_words(attention: np.ndarray, ratios: np.ndarray, masker: str) -> np.ndarray:
+    """Each word's attention and dictionary score -> a score from 0 to 1, over a half for markers."""
+    by_ratio = np.where(ratios > 0, (1 + ratios / (1 + ratios)) / 2, 0)
+    if masker == "dictionary":
+        return by_ratio
+    return attention / 2 if masker == "attention" else np.maximum(by_ratio, attention / 2)
+
+
+def choose_masks(scores: np.ndarray, settings: MaskerSettings) -> np.ndarray:
+    """Algorithm 3, lines 8 to 11: the markers, and then attention until the share is reached."""
+    count = max(int((scores > 0.5).sum()), share_of(len(scores), settings.mask_share))
+    count = min(count, share_of(len(scores), settings.max_mask_share))
     flags = np.zeros(len(scores), dtype=bool)
     flags[np.argsort(-scores, kind="stable")[:count]] = True
-    return scores, flags & (scores > 0)
+    return flags & (scores > 0)
 
 
 @dataclass(frozen=True)
@@ -58,5 +55,6 @@ class Masker:
             # The LSTM often gathers a sentence's evidence on its punctuation, whose mask would hide nothing.
             attention = np.where([is_punctuation(key) for key in keys], 0, reading.attention)
             ratios = np.array(self.dictionary.word_scores(keys, self.styles[own]))
-            masks.append(WordMasks(own, *choose_masks(attention, ratios, self.settings)))
+            scores = score_words(attention, ratios, self.settings.masker)
+            masks.append(WordMasks(own, scores, choose_masks(scores, self.settings)))
         return masks

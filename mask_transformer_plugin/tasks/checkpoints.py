@@ -18,11 +18,12 @@ torch.serialization.add_safe_globals([argparse.Namespace])
 
 
 def checkpoint_stamp(prepared: PreparedFolder) -> dict[str, Any]:
-    """The task's state in a checkpoint: its format, and what its token ids mean."""
+    """The task's state in a checkpoint: its format, what its token ids mean, and how it masked."""
     return {
         "format_version": CHECKPOINT_VERSION,
         "subwords": prepared.manifest["files"]["subwords.model"],
         "styles": prepared.styles,
+        "mask_share": prepared.mask_share,
     }
 
 

@@ -25,6 +25,9 @@ class MaskedStyleTransferConfig(FairseqDataclass):
         "the style of the input (default: its label, or the classifier's guess)"
     )
 
+    mask_share: Optional[float] = _option(
+        "mask this share of words (default: the checkpoint's, or prepare's)"
+    )
     decoding: str = _option("plain: one search for each sentence", "plain")
 
     preset: str = _option("a named set of training settings: default or paper", "default")

@@ -147,8 +147,8 @@ def _updates_per_epoch(args: Namespace, prepared: PreparedFolder) -> int:
 def _settle_schedule(args: Namespace, per_epoch: int, warmup_is_given: bool) -> None:
     """Fill in `reconstruction_updates` and `max_update`, each from the other or from the corpus's size."""
     limit = args.max_update or args.max_epoch * per_epoch
-    # Two epochs of a large corpus; up to thirty of a small one.
-    by_corpus = max(2 * per_epoch, min(2000, 30 * per_epoch))
+    # One epoch of a large corpus; up to thirty of a small one.
+    by_corpus = max(per_epoch, min(2000, 30 * per_epoch))
     if args.criterion != CRITERION_NAME:
         args.max_update = args.max_update or limit or args.reconstruction_updates or by_corpus
         args.reconstruction_updates = args.max_update

@@ -21,6 +21,7 @@ from ..criterions.style_discriminator import StyleDiscriminatorCriterion
 from ..data.datasets import Batch, ReconstructionDataset, TransferDataset
 from ..data.noise import Noise
 from ..data.prepared import PreparedFolder
+from ..data.preprocessor import Preprocessor
 from ..data.vocabulary import PlainText, fairseq_dictionary
 from ..decoding.search import PlainSearch, check_decoding, keep_to_text
 from ..errors import InputError
@@ -43,8 +44,7 @@ class MaskedStyleTransferTask(FairseqTask):
     def __init__(self, cfg: MaskedStyleTransferConfig) -> None:
         super().__init__(cfg)
         check_decoding(cfg.decoding)
-        self.prepared = PreparedFolder(Path(cfg.data))
-        self.preprocessor = self.prepared.preprocessor
+        self.prepared = PreparedFolder(Path(cfg.data), cfg.mask_share)
         self.styles = self.preprocessor.styles
         self._source_style = self.preprocessor.style_index(cfg.source_style)
         self._target_style = self.preprocessor.style_index(cfg.target_style)
@@ -56,6 +56,10 @@ class MaskedStyleTransferTask(FairseqTask):
     def add_args(cls, parser: ArgumentParser) -> None:
         super().add_args(parser)
         set_parser_defaults(parser)
+
+    @property
+    def preprocessor(self) -> Preprocessor:
+        return self.prepared.preprocessor
 
     @property
     def source_dictionary(self) -> Dictionary:
@@ -70,6 +74,8 @@ class MaskedStyleTransferTask(FairseqTask):
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         check_stamp(state_dict, self.prepared)
+        if self.cfg.mask_share is None and (mask_share := state_dict.get("mask_share")):
+            self.prepared = PreparedFolder(self.prepared.path, mask_share)
 
     # Data
 

@@ -9,8 +9,8 @@ from ..criterions.schedule import Phase, Schedule
 
 logger = logging.getLogger(__name__)
 
-# The time of an update against one of reconstruction; measured on Yelp with either architecture.
-PHASE_COSTS = {Phase.RECONSTRUCTION: 1.0, Phase.DISCRIMINATOR: 2.5, Phase.GENERATOR: 3.5}
+# The time of an update against one of reconstruction; measured on Yelp at the paper's sizes.
+PHASE_COSTS = {Phase.RECONSTRUCTION: 1.0, Phase.DISCRIMINATOR: 2.2, Phase.GENERATOR: 3.5}
 _SECONDS_BETWEEN_REPORTS = 15
 
 
