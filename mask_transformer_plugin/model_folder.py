@@ -28,7 +28,7 @@ class Model(NamedTuple):
 
 def export_model(prepared: PreparedFolder, checkpoint: Path, out: Path, *, overwrite: bool) -> None:
     state = read_checkpoint(checkpoint, prepared)
-    prepared = PreparedFolder(prepared.path, state["task_state"].get("mask_share"))
+    prepared = prepared.masked_as_in(state["task_state"])
     config = config_from_arguments(state["cfg"]["model"])
     generator = StyleGenerator(config, fairseq_dictionary(prepared.preprocessor.subwords))
     generator.load_state_dict(state["model"])

@@ -13,11 +13,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("prepared", type=Path, metavar="PREPARED", help="the folder that it was trained on")
     parser.add_argument("checkpoint", type=Path, metavar="CHECKPOINT", help="such as checkpoint_best.pt")
     add_output_options(parser, "MODEL", "model folder")
+    parser.add_argument("--mask-share", type=float, metavar="N", help="mask this share, not the checkpoint's")
 
 
 def run(args: argparse.Namespace) -> None:
     from ..data.prepared import PreparedFolder
     from ..model_folder import export_model
 
-    export_model(PreparedFolder(args.prepared), args.checkpoint, args.out, overwrite=args.overwrite)
+    export_model(
+        PreparedFolder(args.prepared, args.mask_share), args.checkpoint, args.out, overwrite=args.overwrite
+    )
     logger.info("wrote the model to %s", args.out)

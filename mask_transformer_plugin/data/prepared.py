@@ -2,6 +2,7 @@
 
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from ..errors import InputError
 from ..masking.settings import MaskerSettings
@@ -24,6 +25,11 @@ class PreparedFolder:
     @cached_property
     def preprocessor(self) -> Preprocessor:
         return Preprocessor.load(self.path, self.manifest)
+
+    def masked_as_in(self, task_state: dict[str, Any]) -> "PreparedFolder":
+        """This folder with a checkpoint's mask share, unless it was opened with one of its own."""
+        share = task_state.get("mask_share")
+        return PreparedFolder(self.path, share) if share and self.mask_share is None else self
 
     def counts(self, split: str) -> list[int]:
         """The number of sentences of each style."""

@@ -74,8 +74,7 @@ class MaskedStyleTransferTask(FairseqTask):
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         check_stamp(state_dict, self.prepared)
-        if self.cfg.mask_share is None and (mask_share := state_dict.get("mask_share")):
-            self.prepared = PreparedFolder(self.prepared.path, mask_share)
+        self.prepared = self.prepared.masked_as_in(state_dict)
 
     # Data
 
