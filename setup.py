@@ -43,7 +43,7 @@ setup(
     extras_require={
         "plot": ["matplotlib"],
         "pretrained": ["transformers"],
-        "dev": ["hypothesis", "mypy", "pytest", "ruff"],
+        "dev": ["hypothesis", "mypy", "pytest", "pytest-xdist", "ruff"],
     },
     entry_points={"console_scripts": ["mask-transformer = mask_transformer_plugin.cli.main:main"]},
     cmdclass={"build_py": BuildWithHook},

@@ -14,7 +14,7 @@ fail() {
 [[ $# == 3 ]] || fail "usage: reproduce.sh RECIPE CORPUS OUT"
 recipe=$root/scripts/recipes/$1.sh corpus=$2 out=$3 shared=${WARMUP:-$3} split=${SPLIT:-test}
 [[ -f $recipe ]] || recipe=$1
-[[ -f $recipe ]] || fail "unknown recipe $1; the recipes are" $(basename -s .sh "$root"/scripts/recipes/*-*.sh)
+[[ -f $recipe ]] || fail "unknown recipe $1; the recipes are" $(basename -s .sh "$root"/scripts/recipes/*.sh)
 compgen -G "$corpus/$split.*.txt" >/dev/null || fail "$corpus is not a corpus with a $split split"
 checkpoint=checkpoint_best.pt masking=()
 source "$recipe" # sets the arrays prepare, model, warmup, rounds and decode; it may change the two above

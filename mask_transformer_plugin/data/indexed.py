@@ -13,8 +13,9 @@ from ..masking.settings import MaskerSettings
 from .sentence import Sentence
 
 # tokens: the unmasked subwords and end-of-sentence; words: each word's length in subwords.
-_PARTS = {"tokens": np.int32, "words": np.int32, "scores": np.uint16, "masks": np.uint8}
-_SCORE_STEPS = 65535  # the format holds only integers
+_PARTS = {"tokens": np.int32, "words": np.int32, "scores": np.uint32, "masks": np.uint8}
+# The format holds only integers, so a score is stored as a share of its type's largest.
+_SCORE_STEPS = np.iinfo(np.uint32).max
 
 
 def write_split(folder: Path, split: str, sentences: Iterable[Sentence]) -> None:
@@ -40,6 +41,7 @@ class IndexedSplit:
     def __init__(self, folder: Path, split: str, counts: list[int], masking: MaskerSettings | None) -> None:
         self._masking = masking
         self._parts = {part: MMapIndexedDataset(str(folder / f"{split}.{part}")) for part in _PARTS}
+        self._score_steps = np.iinfo(self._parts["scores"]._index.dtype).max
         self.counts = counts
         self.styles = np.repeat(np.arange(len(counts)), counts)  # [sentences]
         self.sizes = np.array(self._parts["tokens"].sizes)  # [sentences], in tokens
@@ -53,7 +55,7 @@ class IndexedSplit:
     def __getitem__(self, index: int) -> Sentence:
         tokens = self.tokens(index)
         bounds = accumulate(self._parts["words"][index].tolist(), initial=0)
-        scores = self._parts["scores"][index].numpy() / _SCORE_STEPS
+        scores = self._parts["scores"][index].numpy() / self._score_steps
         flags = choose_masks(scores, self._masking) if self._masking else self._parts["masks"][index].bool()
         return Sentence(
             style=int(self.styles[index]),

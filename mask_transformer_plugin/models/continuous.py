@@ -27,7 +27,8 @@ def continuous_decode(
     state: DecoderState = {}
     previous = src_tokens.new_full((len(src_tokens), 1), EOS)
     running = torch.ones(len(src_tokens), dtype=torch.bool, device=src_tokens.device)
-    steps, present = [], []
+    steps: list[Tensor] = []
+    present: list[Tensor] = []
     while len(steps) < max_length and running.any():
         logits = generator.decoder.extend(previous, source, state)  # [batch, 1, vocabulary]
         previous = (logits.float() / temperature).softmax(dim=-1)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from .form import ends_sentence
 from .words import Word, is_symbol
 
-_LONGEST_ABBREVIATION = 3
+_LONGEST_ABBREVIATION = 2  # a cut too many costs little; a cut too few can lose a sentence
 
 
 def split_sentences(text: str, words: Sequence[Word], longest: int) -> Iterator[list[Word]]:

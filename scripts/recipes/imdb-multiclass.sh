@@ -1,2 +1,2 @@
-source "$(dirname "${BASH_SOURCE[0]}")/imdb.sh"
+source "$(dirname "${BASH_SOURCE[0]}")/common/imdb.sh"
 rounds+=(--discriminator multiclass)

@@ -1,2 +1,2 @@
-source "$(dirname "${BASH_SOURCE[0]}")/yelp.sh"
+source "$(dirname "${BASH_SOURCE[0]}")/common/yelp.sh"
 rounds+=(--discriminator multiclass)
