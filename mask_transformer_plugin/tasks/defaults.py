@@ -95,7 +95,7 @@ def _settle_training(args: Namespace) -> None:
 
     # Rounds change the model quickly, so they are validated often; a short epoch is no reason to.
     in_rounds = args.max_update - args.reconstruction_updates
-    _fill(args, save_interval_updates=min(500, max(50, (in_rounds or args.max_update) // 4)))
+    _fill(args, save_interval_updates=50 * min(10, max(1, (in_rounds or args.max_update) // 200)))
     epochs_between = math.ceil(200 / per_epoch)
     _fill(args, save_interval=epochs_between, validate_interval=epochs_between)
     _fill(args, best_checkpoint_metric=SCORE)
@@ -165,3 +165,5 @@ def _settle_schedule(args: Namespace, per_epoch: int, warmup_is_given: bool) -> 
             args.discriminator_warmup_updates = min(args.discriminator_warmup_updates, left * 2 // 5)
     _fill(args, reconstruction_updates=by_corpus)
     args.max_update = limit or args.reconstruction_updates + (in_rounds if args.rounds else 0)
+    if not args.max_update:  # which fairseq reads as no limit
+        raise InputError("there is nothing to train: no reconstruction updates and no rounds")
