@@ -17,7 +17,7 @@ from .devices import default_device
 from .models.generator import StyleGenerator, config_from_arguments
 from .tasks.progress import work
 
-_OVERHEAD = 1.25  # fairseq's bookkeeping, validation and saving, on top of the bare steps
+_OVERHEAD = 1.5  # fairseq's bookkeeping, validation and saving, on top of the bare steps
 _MOST_ROUNDS_SHARE = 0.3  # of the time
 _MOST_EPOCHS = 60  # beyond this a small corpus is only learnt by heart
 _PROBE_STEPS = 8

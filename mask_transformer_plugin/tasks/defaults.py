@@ -93,9 +93,10 @@ def _settle_training(args: Namespace) -> None:
     epochs = args.reconstruction_updates / per_epoch
     _fill(args, dropout=0.0 if epochs <= _EPOCHS_WITHOUT_DROPOUT else 0.1)
 
-    # Rounds change the model quickly, so they are validated often; a short epoch is no reason to.
+    # Rounds change the model quickly, so validate often: up to 40 times a run, however short the epochs.
     in_rounds = args.max_update - args.reconstruction_updates
-    _fill(args, save_interval_updates=50 * min(10, max(1, (in_rounds or args.max_update) // 200)))
+    fifties = max((in_rounds or args.max_update) // 200, math.ceil(args.max_update / 2000))
+    _fill(args, save_interval_updates=50 * min(10, fifties))
     epochs_between = math.ceil(200 / per_epoch)
     _fill(args, save_interval=epochs_between, validate_interval=epochs_between)
     _fill(args, best_checkpoint_metric=SCORE)
