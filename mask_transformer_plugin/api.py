@@ -10,7 +10,7 @@ import torch
 
 from .data.sentence import Sentence
 from .decoding.edits import Edit, apply_edits, mask_edits, output_edits
-from .decoding.search import PlainSearch, check_decoding
+from .decoding.search import check_decoding, plain_search
 from .devices import default_device, usable_device
 from .errors import InputError
 from .model_folder import Model, load_model
@@ -84,12 +84,12 @@ class StyleTransfer:
             pieces = [piece for piece in pieces if piece.sentence.style != target]
 
         subwords, form = self._preprocessor.subwords, self._preprocessor.form
-        outputs = PlainSearch(self._generator, subwords, beam)(
-            [p.sentence.masked_tokens(target) for p in pieces]
+        outputs = plain_search(self._generator, subwords, beam)(
+            [piece.sentence for piece in pieces], [target] * len(pieces)
         )
         edits: list[list[Edit]] = [[] for _ in sources]
-        for (index, words, _), tokens in zip(pieces, outputs, strict=True):
-            if output := subwords.decode(tokens):  # a sentence is never lost to an empty output
+        for (index, words, _), found in zip(pieces, outputs, strict=True):
+            if output := subwords.decode(found[0].tokens):  # a sentence is never lost to an empty output
                 edits[index] += output_edits(sources[index], words, output, form)
 
         rewritten = list(map(apply_edits, sources, edits))

@@ -1,8 +1,9 @@
 """The model folder: all that transfer needs, with no path or link to anything outside it."""
 
+import json
 from dataclasses import asdict
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 
@@ -10,46 +11,56 @@ from .data.prepared import PreparedFolder
 from .data.preprocessor import DICTIONARY_FILE, Preprocessor
 from .data.vocabulary import fairseq_dictionary
 from .errors import InputError
-from .models.config import GeneratorConfig
+from .models.config import INFILL, METHODS, TRANSFORMER, GeneratorConfig
 from .models.generator import StyleGenerator, config_from_arguments
-from .storage import FolderFormat
+from .models.infiller import InfillConfig, Infiller
+from .storage import FolderFormat, write_json
 from .tasks.checkpoints import read_checkpoint, updates_in
 
 MODEL_FORMAT = FolderFormat("model folder", "model.json", version=1, editable=(DICTIONARY_FILE,))
-_GENERATOR_FILE = "generator.pt"
-METHOD = "transformer"
+_CONFIG_FILE, _WEIGHTS_FILE = "generator.json", "generator.pt"
 
 
 class Model(NamedTuple):
     preprocessor: Preprocessor
-    generator: StyleGenerator
+    generator: StyleGenerator | Infiller
     longest_sentence: int  # in words, in the train split
 
 
 def export_model(prepared: PreparedFolder, checkpoint: Path, out: Path, *, overwrite: bool) -> None:
     state = read_checkpoint(checkpoint, prepared)
     prepared = prepared.masked_as_in(state["task_state"])
-    config = config_from_arguments(state["cfg"]["model"])
-    generator = StyleGenerator(config, fairseq_dictionary(prepared.preprocessor.subwords))
+    if "infill" in state["task_state"]:
+        method, config = INFILL, state["task_state"]["infill"]
+    else:
+        method, config = TRANSFORMER, asdict(config_from_arguments(state["cfg"]["model"]))
+    generator = _build_generator(method, config, prepared.preprocessor)
     generator.load_state_dict(state["model"])
     with MODEL_FORMAT.create(out, overwrite=overwrite) as (staging, manifest):
         manifest |= {
-            "method": METHOD,
-            "generator": asdict(config),
+            "method": method,
             "updates": updates_in(state),
             "longest_sentence": prepared.manifest["longest_sentence"],
             **prepared.preprocessor.save(staging),
         }
-        torch.save(generator.state_dict(), staging / _GENERATOR_FILE)
+        write_json(staging / _CONFIG_FILE, config)
+        torch.save(generator.state_dict(), staging / _WEIGHTS_FILE)
 
 
 def load_model(folder: Path) -> Model:
     manifest = MODEL_FORMAT.read(folder)
-    if manifest["method"] != METHOD:
+    if manifest["method"] not in METHODS:
         raise InputError(f"{folder} uses the method {manifest['method']!r}; upgrade mask-transformer")
     preprocessor = Preprocessor.load(folder, manifest)
-    generator = StyleGenerator(
-        GeneratorConfig(**manifest["generator"]), fairseq_dictionary(preprocessor.subwords)
-    )
-    generator.load_state_dict(torch.load(folder / _GENERATOR_FILE, map_location="cpu", weights_only=True))
+    config = json.loads((folder / _CONFIG_FILE).read_text(encoding="utf-8"))
+    generator = _build_generator(manifest["method"], config, preprocessor)
+    generator.load_state_dict(torch.load(folder / _WEIGHTS_FILE, map_location="cpu", weights_only=True))
     return Model(preprocessor, generator.eval(), manifest["longest_sentence"])
+
+
+def _build_generator(
+    method: str, config: dict[str, Any], preprocessor: Preprocessor
+) -> StyleGenerator | Infiller:
+    if method == INFILL:
+        return Infiller(InfillConfig.from_dict(config), preprocessor)
+    return StyleGenerator(GeneratorConfig(**config), fairseq_dictionary(preprocessor.subwords))

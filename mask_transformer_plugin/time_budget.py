@@ -14,12 +14,15 @@ from .data.noise import Noise
 from .data.prepared import PreparedFolder
 from .data.vocabulary import fairseq_dictionary
 from .devices import default_device
+from .models.config import INFILL_ARCHITECTURE
 from .models.generator import StyleGenerator, config_from_arguments
+from .models.infiller import Infiller
+from .tasks.presets import SLIDES_EPOCHS
 from .tasks.progress import work
 
 _OVERHEAD = 1.5  # fairseq's bookkeeping, validation and saving, on top of the bare steps
-_MOST_ROUNDS_SHARE = 0.3  # of the time
-_MOST_EPOCHS = 60  # beyond this a small corpus is only learnt by heart
+# The rounds' largest share of the time, and the epochs beyond which a small corpus is only learnt by heart.
+_LIMITS, _INFILL_LIMITS = (0.3, 60), (0.6, SLIDES_EPOCHS[0])
 _PROBE_STEPS = 8
 
 
@@ -28,12 +31,20 @@ def seconds_per_update(prepared: PreparedFolder, args: Namespace) -> float:
     device = default_device()
     dataset = ReconstructionDataset(prepared.split("train"), Noise(), seed=0)
     typical = np.argsort(abs(dataset.sizes - dataset.sizes.mean()))[: args.batch_size]
-    model = StyleGenerator(config_from_arguments(args), fairseq_dictionary(prepared.preprocessor.subwords))
+    model: StyleGenerator | Infiller
+    if args.arch == INFILL_ARCHITECTURE:
+        model = Infiller.from_encoder(args, prepared.preprocessor, dataset.split)
+    else:
+        model = StyleGenerator(
+            config_from_arguments(args), fairseq_dictionary(prepared.preprocessor.subwords)
+        )
     optimizer = torch.optim.AdamW(model.to(device).parameters(), fused=True)
     seconds = []
     for _ in range(_PROBE_STEPS):
         started = time.monotonic()
         batch = collate([dataset[index] for index in typical])
+        if isinstance(model, Infiller):
+            batch = model.lexicon.batch(batch["transfers"].sentences)
         logits, _ = model(**{name: tensor.to(device) for name, tensor in batch["net_input"].items()})
         loss = reconstruction_loss(logits, batch["target"].to(device))
         optimizer.zero_grad()
@@ -47,8 +58,9 @@ def seconds_per_update(prepared: PreparedFolder, args: Namespace) -> float:
 def fit_schedule(args: Namespace, affordable: float, sentences: int) -> list[str]:
     """fairseq-train's options for work worth `affordable` reconstruction updates, from its defaults."""
     rounds_work = work(Schedule.from_options(args), args.max_update) - args.reconstruction_updates
-    scale = min(1, _MOST_ROUNDS_SHARE * affordable / rounds_work)
-    reconstruction = min(affordable - scale * rounds_work, _MOST_EPOCHS * sentences / args.batch_size)
+    share, epochs = _INFILL_LIMITS if args.arch == INFILL_ARCHITECTURE else _LIMITS
+    scale = min(1, share * affordable / rounds_work)
+    reconstruction = min(affordable - scale * rounds_work, epochs * sentences / args.batch_size)
     return [
         f"--reconstruction-updates={max(1, int(reconstruction))}",
         f"--discriminator-warmup-updates={int(scale * args.discriminator_warmup_updates)}",

@@ -20,9 +20,10 @@ from .data.prepared import PreparedFolder
 from .data.summary import summarise
 from .errors import InputError
 from .model_folder import MODEL_FORMAT, export_model
+from .models.pretrained import load_pretrained
 from .storage import write_json
 from .tasks import masked_style_transfer
-from .tasks.checkpoints import newest_whole_checkpoint, read_checkpoint, updates_in
+from .tasks.checkpoints import LAST_CHECKPOINT, newest_whole_checkpoint, read_checkpoint, updates_in
 from .text.corpus import Corpus
 from .time_budget import fit_schedule, seconds_per_update
 
@@ -33,8 +34,7 @@ _RUN_FILE = "run.json"
 
 @dataclass(frozen=True)
 class TrainingSettings:
-    arch: str
-    discriminator: str
+    model: dict[str, str]  # fairseq-train's options: `arch`, and `discriminator` or `encoder`
     preset: str
     seed: int
     minutes: float | None  # for preparing and training together
@@ -56,6 +56,8 @@ def train_model(
     inputs = [data.path] if isinstance(data, PreparedFolder) else [*data.files, preparation.dictionary]
     if inside := [path for path in inputs if path and path.resolve().is_relative_to(work)]:
         raise InputError(f"{inside[0]} lies in {work}, which this run would clear; choose another --out")
+    if "encoder" in settings.model and not work.exists():
+        load_pretrained(settings.model["encoder"])  # a wrong name is refused before the long work
     origin = origin_of(data, preparation) if isinstance(data, Corpus) else data.manifest["origin"]
     run = _open_work_folder(work, {"data": origin, **asdict(settings)}, overwrite=overwrite)
 
@@ -76,7 +78,7 @@ def train_model(
     if not run.get("trained"):  # fairseq would add an update to a finished run
         args = _parse(prepared, work, settings, run["schedule"])
         _run_fairseq(args, work / "train.log")
-        done = updates_in(read_checkpoint(work / "checkpoints" / "checkpoint_last.pt", prepared))
+        done = updates_in(read_checkpoint(work / "checkpoints" / LAST_CHECKPOINT, prepared))
         if done < args.max_update:
             logger.warning("--minutes ran out after %d of %d planned updates", done, args.max_update)
         write_json(work / _RUN_FILE, run | {"trained": True})
@@ -130,9 +132,8 @@ def _parse(
     arguments = [
         str(prepared.path.resolve()),
         f"--task={masked_style_transfer.TASK_NAME}",
-        f"--arch={settings.arch}",
+        *(f"--{name}={value}" for name, value in settings.model.items()),
         f"--criterion={CRITERION_NAME}",
-        f"--discriminator={settings.discriminator}",
         f"--preset={settings.preset}",
         f"--seed={settings.seed}",
         f"--save-dir={work / 'checkpoints'}",

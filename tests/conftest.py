@@ -1,5 +1,6 @@
 import os
 from pathlib import Path
+from string import ascii_lowercase
 
 import pytest
 import torch
@@ -87,3 +88,21 @@ def checkpoint(prepared):
 def model_folder(prepared, checkpoint):
     assert main(["export", str(prepared), str(checkpoint), "--out", str(prepared.with_name("model"))]) == 0
     return prepared.with_name("model")
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    """A random BERT of two layers, which spells most words letter by letter."""
+    import transformers
+
+    folder = tmp_path_factory.mktemp("encoder")
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "the", "was", *".,!'", *ascii_lowercase]
+    pieces += [f"##{letter}" for letter in ascii_lowercase]
+    (folder / "vocab.txt").write_text("\n".join(pieces) + "\n")
+    sizes = {"hidden_size": 16, "intermediate_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
+    config = transformers.BertConfig(
+        vocab_size=len(pieces), max_position_embeddings=64, initializer_range=0.3, **sizes
+    )
+    torch.manual_seed(0)
+    transformers.BertForMaskedLM(config).save_pretrained(folder)
+    return folder

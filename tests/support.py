@@ -27,6 +27,10 @@ SHORT_ROUNDS = (
 ENVIRONMENT = {**os.environ, "OMP_NUM_THREADS": "1"}
 
 
+def tiny_infill(encoder):
+    return ["--arch", "mask_infill", "--encoder", encoder, "--batch-size", 8, "--valid-transfers", 8]
+
+
 def run(program, *arguments, cwd, stdin="", status=0):
     done = subprocess.run(
         [BIN / program, *map(str, arguments)],
@@ -59,12 +63,11 @@ def parse_training(prepared, *arguments):
     return options.parse_args_and_arch(options.get_training_parser(), list(map(str, line)))
 
 
-def build_trainer(prepared, *arguments):
+def build_trainer(prepared, *arguments, model=TINY_RUN):
     """fairseq's trainer in this process, and an iterator over its batches."""
-    cfg = convert_namespace_to_omegaconf(parse_training(prepared, *TINY_RUN, *arguments))
+    cfg = convert_namespace_to_omegaconf(parse_training(prepared, *model, *arguments))
     task = setup_task(cfg.task)
-    model = task.build_model(cfg.model)
-    trainer = Trainer(cfg, task, model, task.build_criterion(cfg.criterion))
+    trainer = Trainer(cfg, task, task.build_model(cfg.model), task.build_criterion(cfg.criterion))
     return trainer, iter(trainer.get_train_iterator(epoch=1).next_epoch_itr())
 
 

@@ -10,7 +10,7 @@ from mask_transformer_plugin.masking.classifier import AttentionClassifier, atte
 from mask_transformer_plugin.masking.classifier_training import masker_loss
 from mask_transformer_plugin.masking.dictionary import StyleDictionary
 from mask_transformer_plugin.masking.masker import Masker, choose_masks, score_words
-from mask_transformer_plugin.masking.settings import MaskerSettings
+from mask_transformer_plugin.masking.settings import MaskerSettings, masker_settings
 
 
 def lstm_by_hand(inputs, weights, suffix):
@@ -153,3 +153,35 @@ def test_masks_follow_the_given_style_and_skip_punctuation():
     sentences = [["x", "y"], ["!", "word", "."], ["!"], []]
     assert [masks.flags.tolist() for masks in masker.mask(sentences, 0)] == [[1, 0], [0, 1, 0], [0], []]
     assert masker.mask(sentences, 1)[0].flags.tolist() == [0, 1]
+
+
+def masked_by(masker, attention, ratios):
+    ratios = np.array([ratios.get(index, 0.0) for index in range(len(attention))])
+    settings = masker_settings("default", {"masker": masker})
+    return np.flatnonzero(choose_masks(score_words(np.array(attention), ratios, masker), settings)).tolist()
+
+
+def test_attention_mean_masks_the_words_above_the_sentence_s_mean():
+    assert masked_by("attention-mean", [0.3, 0.1, 0.21, 0.19, 0.2, 0.2], {1: 99}) == [0, 2]
+
+
+@pytest.mark.parametrize(
+    ("ratios", "masked"),
+    [({0: 20, 1: 20}, [0, 1]), ({}, [6]), ({0: 20, 1: 20, 2: 20}, [6])],
+    ids=["markers", "no marker", "under five words left"],
+)
+def test_fusion_product_falls_back_on_attention(ratios, masked):
+    assert masked_by("fusion-product", [0.1] * 6 + [0.4], ratios) == masked
+
+
+def test_mask_and_infill_s_equation_6_weighs_a_ratio_by_the_phrase_s_probability():
+    def chances(style, phrases):
+        return [0.25 if phrase == ("lucky",) else 0.75 for phrase in phrases]
+
+    sentences = {"a": [["bad", "lucky"]] * 7, "b": [["so", "so"]] * 7}
+    assert StyleDictionary.build(sentences, threshold=3, chances=chances).markers["a"] == {("bad",): 6}
+
+
+def test_only_the_best_markers_are_kept():
+    markers = StyleDictionary.build(THREE_STYLES, max_ngram=2, threshold=1.9, max_markers=1).markers
+    assert markers["a"] == {("so", "bad"): 6}

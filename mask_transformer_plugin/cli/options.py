@@ -3,11 +3,11 @@
 import argparse
 import math
 from collections.abc import Callable
-from dataclasses import fields, replace
+from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..masking.settings import MASKER_PRESETS, MaskerSettings
+from ..masking.settings import MASKER_PRESETS, MaskerSettings, masker_settings
 
 if TYPE_CHECKING:
     from ..data.preparation import PreparationSettings
@@ -55,8 +55,9 @@ def preparation_settings(args: argparse.Namespace) -> "PreparationSettings":
     from ..data.preparation import PreparationSettings
 
     given = {s.name: value for s in fields(MaskerSettings) if (value := getattr(args, s.name)) is not None}
-    masker = replace(MASKER_PRESETS[args.preset], **given)
-    return PreparationSettings(masker, args.vocab_size, args.dictionary, args.seed)
+    return PreparationSettings(
+        masker_settings(args.preset, given), args.vocab_size, args.dictionary, args.seed
+    )
 
 
 def given_preparation_flags(args: argparse.Namespace) -> list[str]:

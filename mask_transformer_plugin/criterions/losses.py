@@ -21,9 +21,12 @@ class Case(NamedTuple):
 
 
 def reconstruction_loss(logits: Tensor, target: Tensor) -> Tensor:
-    """Equation 11, over the product in equations 5 and 7. logits [batch, length, vocabulary]."""
+    """Equation 11, over the product in equations 5 and 7. logits [..., vocabulary].
+
+    Over masked words alone, it is Mask and Infill's equation 7.
+    """
     return functional.cross_entropy(
-        logits.flatten(0, 1).float(), target.flatten(), ignore_index=PAD, reduction="sum"
+        logits.flatten(0, -2).float(), target.flatten(), ignore_index=PAD, reduction="sum"
     )
 
 

@@ -32,6 +32,8 @@ class StyleDiscriminatorConfig(FairseqDataclass):
     reconstruction_weight: float = field(
         default=0.25, metadata={"help": "weight of the reconstruction loss against the style loss, in rounds"}
     )
+    eta: float = field(default=2.0, metadata={"help": "mask_infill: weight of the classifier's loss"})
+    tau: float = field(default=1.0, metadata={"help": "mask_infill: temperature of soft sampling"})
 
 
 @register_criterion(CRITERION_NAME, dataclass=StyleDiscriminatorConfig)

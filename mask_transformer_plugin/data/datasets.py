@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from fairseq.data import FairseqDataset
 from torch import Tensor
 
 from ..text.directions import Direction
-from ..text.subwords import EOS, PAD
+from ..text.subwords import EOS, FIRST_STYLE, PAD
 from .indexed import IndexedSplit
 from .noise import Noise
 from .sentence import Sentence
@@ -24,10 +25,18 @@ class Example(NamedTuple):
     input_tokens: list[int]
 
 
-def pad_tokens(rows: Sequence[Sequence[int]]) -> Tensor:
+@dataclass(frozen=True)
+class Transfers:
+    """A batch's sentences and target styles. fairseq would take a list or a tuple apart."""
+
+    sentences: list[Sentence]
+    targets: list[int]
+
+
+def pad_tokens(rows: Sequence[Sequence[int]], padding: int = PAD) -> Tensor:
     """[rows, longest], padded on the right."""
     longest = max(map(len, rows))
-    return torch.tensor([[*row, *[PAD] * (longest - len(row))] for row in rows])
+    return torch.tensor([[*row, *[padding] * (longest - len(row))] for row in rows])
 
 
 def encoder_input(rows: Sequence[Sequence[int]]) -> dict[str, Tensor]:
@@ -51,6 +60,7 @@ def collate(examples: Sequence[Example]) -> Batch:
         "target": pad_tokens(targets),  # [batch, length]
         "styles": torch.tensor([sentence.style for sentence in sentences]),  # [batch]
         "masked_tokens": pad_tokens([sentence.masked_tokens(sentence.style) for sentence in sentences]),
+        "transfers": Transfers(sentences, [example.input_tokens[0] - FIRST_STYLE for example in examples]),
     }
 
 

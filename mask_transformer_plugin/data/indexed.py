@@ -1,12 +1,13 @@
 """A split of D_mask on disk: four of fairseq's indexed datasets, with one item for each sentence."""
 
-from collections.abc import Iterable
+from array import array
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from itertools import accumulate, pairwise
 from pathlib import Path
 
 import numpy as np
-import torch
-from fairseq.data.indexed_dataset import MMapIndexedDataset, MMapIndexedDatasetBuilder
+from fairseq.data.indexed_dataset import MMapIndexedDataset
 
 from ..masking.masker import choose_masks
 from ..masking.settings import MaskerSettings
@@ -19,17 +20,32 @@ _SCORE_STEPS = np.iinfo(np.uint32).max
 
 
 def write_split(folder: Path, split: str, sentences: Iterable[Sentence]) -> None:
-    builders = {
-        part: MMapIndexedDatasetBuilder(str(folder / f"{split}.{part}.bin"), dtype)
-        for part, dtype in _PARTS.items()
-    }
-    for sentence in sentences:
-        builders["tokens"].add_item(torch.tensor(sentence.tokens()))
-        builders["words"].add_item(torch.tensor([len(word) for word in sentence.words]))
-        builders["scores"].add_item(torch.tensor([round(_SCORE_STEPS * score) for score in sentence.scores]))
-        builders["masks"].add_item(torch.tensor(sentence.flags))
-    for part, builder in builders.items():
-        builder.finalize(str(folder / f"{split}.{part}.idx"))
+    """fairseq's builder would make a tensor of every item, which takes longer than masking it."""
+    sizes = {part: array("i") for part in _PARTS}
+    with ExitStack() as stack:
+        files = {part: stack.enter_context((folder / f"{split}.{part}.bin").open("wb")) for part in _PARTS}
+        for sentence in sentences:
+            scores = [round(_SCORE_STEPS * score) for score in sentence.scores]
+            items = (sentence.tokens(), list(map(len, sentence.words)), scores, sentence.flags)
+            for (part, dtype), item in zip(_PARTS.items(), items, strict=True):
+                files[part].write(np.array(item, dtype).tobytes())
+                sizes[part].append(len(item))
+    for part, dtype in _PARTS.items():
+        with MMapIndexedDataset.Index.writer(str(folder / f"{split}.{part}.idx"), dtype) as index:
+            index.write(sizes[part])
+
+
+class _Part:
+    """One indexed dataset, whose items are slices of the mapped file."""
+
+    def __init__(self, prefix: Path, dtype: type) -> None:
+        index = MMapIndexedDataset.Index(f"{prefix}.idx")
+        self.sizes = np.array(index.sizes)  # a copy, since the index closes its own map
+        self._bounds = np.concatenate([[0], np.cumsum(self.sizes, dtype=np.int64)])
+        self._values: np.ndarray = np.asarray(np.memmap(f"{prefix}.bin", dtype, mode="r"))
+
+    def __getitem__(self, index: int) -> np.ndarray:
+        return self._values[self._bounds[index] : self._bounds[index + 1]]
 
 
 class IndexedSplit:
@@ -40,11 +56,10 @@ class IndexedSplit:
 
     def __init__(self, folder: Path, split: str, counts: list[int], masking: MaskerSettings | None) -> None:
         self._masking = masking
-        self._parts = {part: MMapIndexedDataset(str(folder / f"{split}.{part}")) for part in _PARTS}
-        self._score_steps = np.iinfo(self._parts["scores"]._index.dtype).max
+        self._parts = {part: _Part(folder / f"{split}.{part}", dtype) for part, dtype in _PARTS.items()}
         self.counts = counts
         self.styles = np.repeat(np.arange(len(counts)), counts)  # [sentences]
-        self.sizes = np.array(self._parts["tokens"].sizes)  # [sentences], in tokens
+        self.sizes = self._parts["tokens"].sizes  # [sentences], in tokens
 
     def __len__(self) -> int:
         return len(self.styles)
@@ -53,13 +68,18 @@ class IndexedSplit:
         return self._parts["tokens"][index].tolist()
 
     def __getitem__(self, index: int) -> Sentence:
-        tokens = self.tokens(index)
+        tokens = tuple(self.tokens(index))
         bounds = accumulate(self._parts["words"][index].tolist(), initial=0)
-        scores = self._parts["scores"][index].numpy() / self._score_steps
-        flags = choose_masks(scores, self._masking) if self._masking else self._parts["masks"][index].bool()
+        scores = self._parts["scores"][index] / _SCORE_STEPS
+        flags = choose_masks(scores, self._masking) if self._masking else self._parts["masks"][index] > 0
         return Sentence(
             style=int(self.styles[index]),
             words=[tokens[start:end] for start, end in pairwise(bounds)],
             scores=scores.tolist(),
             flags=flags.tolist(),
         )
+
+    def spread(self, most: int) -> Iterator[Sentence]:
+        """Every sentence, or `most` of them at even steps, which bounds the work on a large corpus."""
+        count = min(most, len(self))
+        return (self[index * len(self) // count] for index in range(count))

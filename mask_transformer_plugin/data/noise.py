@@ -3,7 +3,7 @@
 import random
 from dataclasses import dataclass
 
-from .sentence import Sentence, generator_input
+from .sentence import Sentence
 
 
 @dataclass(frozen=True)
@@ -14,17 +14,23 @@ class Noise:
 
     def apply(self, sentence: Sentence, rng: random.Random) -> list[int]:
         """The generator's input for rebuilding `sentence` in its own style."""
+        return self.disturb(sentence, rng).masked_tokens(sentence.style)
+
+    def disturb(self, sentence: Sentence, rng: random.Random) -> Sentence:
+        """A mask that stands for nothing falls on a word without subwords."""
         flags = list(sentence.flags)
         while not all(flags) and rng.random() < self.mask_widening:
             flags[_next_to_mask(sentence, flags, rng)] = True
         kept = [
-            (word, masked)
-            for word, masked in zip(sentence.words, flags, strict=True)
+            (word, score, masked)
+            for word, score, masked in zip(sentence.words, sentence.scores, flags, strict=True)
             if masked or rng.random() >= self.word_dropout
         ]
         if rng.random() < self.empty_masks:
-            kept.insert(rng.randint(0, len(kept)), ((), True))
-        return generator_input([word for word, _ in kept], [masked for _, masked in kept], sentence.style)
+            kept.insert(rng.randint(0, len(kept)), ((), 0.0, True))
+        return Sentence(
+            sentence.style, [row[0] for row in kept], [row[1] for row in kept], [row[2] for row in kept]
+        )
 
 
 def _next_to_mask(sentence: Sentence, flags: list[bool], rng: random.Random) -> int:

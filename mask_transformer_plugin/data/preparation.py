@@ -3,7 +3,7 @@
 import logging
 import random
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from tqdm import tqdm
 from ..devices import default_device
 from ..errors import InputError
 from ..masking.classifier_training import train_classifier
-from ..masking.dictionary import StyleDictionary
+from ..masking.dictionary import Phrase, StyleDictionary
 from ..masking.masker import Masker
 from ..masking.settings import MaskerSettings
 from ..storage import file_digest
@@ -112,10 +112,19 @@ def _learn_preprocessor(corpus: Corpus, settings: PreparationSettings) -> tuple[
     subwords = Subwords.train(sample, size=vocab_size, num_styles=len(corpus.styles))
 
     masking = settings.masker
-    dictionary = dictionary or StyleDictionary.build(
-        keys, max_ngram=masking.max_ngram, threshold=masking.threshold, smoothing=masking.smoothing
-    )
     classifier = train_classifier(list(keys.values()), masking, seed=settings.seed, device=default_device())
+
+    def chances(style: str, phrases: Sequence[Phrase]) -> list[float]:
+        return [float(each.probabilities[corpus.styles.index(style)]) for each in classifier.read(phrases)]
+
+    dictionary = dictionary or StyleDictionary.build(
+        keys,
+        max_ngram=masking.max_ngram,
+        threshold=masking.threshold,
+        smoothing=masking.smoothing,
+        max_markers=masking.max_markers,
+        chances=chances if masking.masker == "fusion-product" else None,
+    )
     return Preprocessor(form, subwords, Masker(corpus.styles, classifier, dictionary, masking)), max(lengths)
 
 

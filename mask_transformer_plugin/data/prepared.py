@@ -29,7 +29,7 @@ class PreparedFolder:
     def masked_as_in(self, task_state: dict[str, Any]) -> "PreparedFolder":
         """This folder with a checkpoint's mask share, unless it was opened with one of its own."""
         share = task_state.get("mask_share")
-        return PreparedFolder(self.path, share) if share and self.mask_share is None else self
+        return PreparedFolder(self.path, share) if share is not None and self.mask_share is None else self
 
     def counts(self, split: str) -> list[int]:
         """The number of sentences of each style."""

@@ -9,11 +9,15 @@ from fairseq import utils
 from fairseq.sequence_generator import SequenceGenerator
 
 from ..data.datasets import encoder_input
+from ..data.sentence import Sentence
 from ..data.vocabulary import fairseq_dictionary
 from ..errors import InputError
 from ..models.generator import StyleGenerator
+from ..models.infiller import Infiller
 from ..text.batching import batches_by_length
 from ..text.subwords import BOS, MASK, Subwords
+from .hypothesis import Hypothesis, Search
+from .infill_search import InfillSearch
 
 # An output is cut off at this multiple of its input's length, plus this many tokens.
 MAX_LENGTH_RATIO, MAX_LENGTH_EXTRA = 2, 10
@@ -32,7 +36,13 @@ def keep_to_text(search: SequenceGenerator, subwords: Subwords) -> SequenceGener
     return search
 
 
-class PlainSearch:
+def plain_search(model: StyleGenerator | Infiller, subwords: Subwords, beam: int = 1) -> Search:
+    return (
+        InfillSearch(model, beam) if isinstance(model, Infiller) else GeneratorSearch(model, subwords, beam)
+    )
+
+
+class GeneratorSearch:
     def __init__(self, generator: StyleGenerator, subwords: Subwords, beam: int = 1) -> None:
         self._generator = generator
         search = SequenceGenerator(
@@ -44,10 +54,10 @@ class PlainSearch:
         )
         self._search = keep_to_text(search, subwords)
 
-    def __call__(self, inputs: Sequence[Sequence[int]]) -> list[list[int]]:
-        """The best output for each of the generator's inputs, without its end-of-sentence."""
+    def __call__(self, sentences: Sequence[Sentence], targets: Sequence[int]) -> list[list[Hypothesis]]:
+        inputs = list(map(Sentence.masked_tokens, sentences, targets))
         device = next(self._generator.parameters()).device
-        outputs: list[list[int]] = [[] for _ in inputs]
+        outputs: list[list[Hypothesis]] = [[] for _ in inputs]
         for batch in batches_by_length(
             [len(row) for row in inputs], _TOKENS_PER_BATCH // self._search.beam_size
         ):
@@ -56,5 +66,8 @@ class PlainSearch:
             for index, hypotheses in zip(batch, self._search(sample), strict=True):
                 # fairseq's limit follows the batch's longest input; this one does not depend on the batch.
                 limit = MAX_LENGTH_RATIO * len(inputs[index]) + MAX_LENGTH_EXTRA
-                outputs[index] = hypotheses[0]["tokens"][:-1].tolist()[:limit]
+                outputs[index] = [
+                    Hypothesis(each["tokens"][:-1].tolist()[:limit], float(each["score"]))
+                    for each in hypotheses
+                ]
         return outputs

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from ..errors import InputError
+from ..extras import import_transformers
 from ..text.corpus import style_index
 
 _BATCH_SIZE = 32
@@ -33,14 +34,7 @@ def match_labels(labels: Sequence[str], styles: Sequence[str], given: Mapping[st
 
 class PretrainedClassifier:
     def __init__(self, name: str, styles: Sequence[str], labels: Mapping[str, str]) -> None:
-        try:
-            import transformers
-        except ImportError as error:
-            raise InputError(
-                "--classifier needs transformers; install it with: pip install transformers "
-                "(the package's `pretrained` extra)"
-            ) from error
-        transformers.logging.disable_progress_bar()
+        transformers = import_transformers("--classifier")
         try:
             self._model, loading = transformers.AutoModelForSequenceClassification.from_pretrained(
                 name, trust_remote_code=False, output_loading_info=True

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from ..errors import InputError
@@ -12,6 +12,7 @@ from ..text.lines import read_lines
 from ..text.words import is_punctuation, word_keys
 
 Phrase = tuple[str, ...]
+Chances = Callable[[str, Sequence[Phrase]], Sequence[float]]  # each phrase's probability of being in a style
 
 _HEADER = ("style", "phrase", "score")
 _COVERAGE = 0.08  # the share of a style's words that an automatic threshold lets its markers cover
@@ -21,6 +22,11 @@ _LEAST_RATIO = 3.0  # and the lowest that it goes, as a multiple of the score of
 def frequency_ratio(count: int, count_elsewhere: int, smoothing: float) -> float:
     """Equation 4."""
     return (count + smoothing) / (count_elsewhere + smoothing)
+
+
+def fusion_score(ratio: float, chance: float) -> float:
+    """Mask and Infill's equation 6. `chance` is the classifier's, for the phrase alone."""
+    return ratio * chance
 
 
 class StyleDictionary:
@@ -36,12 +42,15 @@ class StyleDictionary:
         max_ngram: int = 1,
         threshold: float | None = None,
         smoothing: float = 1.0,
+        max_markers: int | None = None,
+        chances: Chances | None = None,
     ) -> "StyleDictionary":
-        """Keep the phrases that score over `threshold`, or over one picked for each style."""
-        counts = {
-            style: Counter(phrase for keys in group for _, phrase in _phrases(keys, max_ngram))
-            for style, group in sentences.items()
-        }
+        """Keep the phrases that score over `threshold`, or over one picked for each style.
+
+        A score is the frequency ratio, times the phrase's probability if `chances` is given.
+        """
+        # A rarer phrase cannot pass the threshold, even if no other style has it.
+        counts = _count_phrases(sentences, max_ngram, ((threshold or _LEAST_RATIO) - 1) * smoothing)
         everywhere: Counter[Phrase] = sum(counts.values(), Counter())
         sizes = {style: sum(map(len, group)) for style, group in sentences.items()}
         markers = {}
@@ -54,10 +63,13 @@ class StyleDictionary:
                 if (score := frequency_ratio(count, everywhere[phrase] - count, smoothing)) > lowest
                 and not all(map(is_punctuation, phrase))
             }
+            if chances is not None:
+                fused = map(fusion_score, scores.values(), chances(style, list(scores)))
+                scores = {p: score for p, score in zip(scores, fused, strict=True) if score > lowest}
             if threshold is None:
                 picked = cls({style: scores})._threshold_for_coverage(sentences[style], style)
                 scores = {phrase: score for phrase, score in scores.items() if score >= picked}
-            markers[style] = scores
+            markers[style] = dict(sorted(scores.items(), key=lambda item: (-item[1], item[0]))[:max_markers])
         return cls(markers)
 
     def word_scores(self, keys: Sequence[str], style: str) -> list[float]:
@@ -100,9 +112,32 @@ class StyleDictionary:
         return scores[int(_COVERAGE * len(scores))]
 
 
+def _count_phrases(
+    sentences: Mapping[str, Sequence[Sequence[str]]], max_ngram: int, least: float
+) -> dict[str, Counter[Phrase]]:
+    """Each style's counts of the phrases that some style has at least `least` times."""
+    counts: dict[str, Counter[Phrase]] = {style: Counter() for style in sentences}
+    common: set[Phrase] = {()}
+    for length in range(1, max_ngram + 1):
+        found = {
+            style: Counter(
+                phrase for keys in group for phrase in _ngrams(keys, length) if phrase[:-1] in common
+            )
+            for style, group in sentences.items()
+        }
+        common = {phrase for own in found.values() for phrase, count in own.items() if count >= least}
+        for style, own in found.items():
+            counts[style].update({phrase: count for phrase, count in own.items() if phrase in common})
+    return counts
+
+
+def _ngrams(keys: Sequence[str], length: int) -> Iterator[Phrase]:
+    return zip(*(keys[offset:] for offset in range(length)), strict=False)
+
+
 def _phrases(keys: Sequence[str], max_ngram: int) -> Iterator[tuple[int, Phrase]]:
     for length in range(1, max_ngram + 1):
-        yield from enumerate(zip(*(keys[offset:] for offset in range(length)), strict=False))
+        yield from enumerate(_ngrams(keys, length))
 
 
 def _read_rows(path: Path) -> Iterator[tuple[str, list[str]]]:

@@ -11,6 +11,8 @@ from .classifier import AttentionClassifier
 from .dictionary import StyleDictionary
 from .settings import MaskerSettings
 
+_FEWEST_WORDS_LEFT = 5  # with fewer, Mask and Infill's fusion gives up on its markers
+
 
 class WordMasks(NamedTuple):
     style: int  # the sentence's own, given or guessed
@@ -23,11 +25,23 @@ def share_of(length: int, share: float) -> int:
     return max(1, int(share * length + 0.5))
 
 
+def above_mean(attention: np.ndarray) -> np.ndarray:
+    """Scores that are over a half where the attention is above the mean of the words that have any."""
+    mean = attention.sum() / max(1, np.count_nonzero(attention))
+    return attention / (attention + mean) if mean else attention
+
+
 def score_words(attention: np.ndarray, ratios: np.ndarray, masker: str) -> np.ndarray:
     """Each word's attention and dictionary score -> a score from 0 to 1, over a half for markers."""
     by_ratio = np.where(ratios > 0, (1 + ratios / (1 + ratios)) / 2, 0)
     if masker == "dictionary":
         return by_ratio
+    if masker == "fusion-product":  # Mask and Infill's algorithm 1, lines 4 to 7
+        markers = np.count_nonzero(ratios)
+        if not markers or len(ratios) - markers < _FEWEST_WORDS_LEFT:
+            return above_mean(attention)
+    if masker == "attention-mean":
+        return above_mean(attention)
     return attention / 2 if masker == "attention" else np.maximum(by_ratio, attention / 2)
 
 

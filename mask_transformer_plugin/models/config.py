@@ -1,8 +1,12 @@
-"""The generator's sizes."""
+"""The architectures, and the generator's sizes."""
 
 from dataclasses import dataclass, field
 
 from ..errors import InputError
+
+METHODS = TRANSFORMER, INFILL = "transformer", "infill"
+INFILL_ARCHITECTURE = "mask_infill"
+DEFAULT_ENCODER = "google-bert/bert-base-uncased"
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from ..data.prepared import PreparedFolder
 from ..errors import InputError
 
 CHECKPOINT_VERSION = 1
+LAST_CHECKPOINT = "checkpoint_last.pt"
 
 # Checkpoints hold their options as a Namespace. With that allowed, torch's `weights_only` can stay on.
 torch.serialization.add_safe_globals([argparse.Namespace])
@@ -55,7 +56,7 @@ def updates_in(state: dict[str, Any]) -> int:
     return state["optimizer_history"][-1]["num_updates"]
 
 
-def newest_whole_checkpoint(save_dir: Path, preferred: str = "checkpoint_last.pt") -> Path | None:
+def newest_whole_checkpoint(save_dir: Path, preferred: str = LAST_CHECKPOINT) -> Path | None:
     """fairseq writes only the first file of each save atomically, so a kill can cut off the others."""
     newest_first = sorted(save_dir.glob("checkpoint*.pt"), key=lambda path: -path.stat().st_mtime_ns)
     return next(filter(zipfile.is_zipfile, [save_dir / preferred, *newest_first]), None)

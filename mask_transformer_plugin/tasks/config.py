@@ -29,6 +29,10 @@ class MaskedStyleTransferConfig(FairseqDataclass):
         "mask this share of words (default: the checkpoint's, or prepare's)"
     )
     decoding: str = _option("plain: one search for each sentence", "plain")
+    fill_order: Optional[str] = _option("mask_infill: one-by-one or together (default: the checkpoint's)")
+    variety: Optional[float] = _option(
+        "mask_infill: from 0 to 1, how far to favour rarer words (default: the checkpoint's)"
+    )
 
     preset: str = _option("a named set of training settings: default or paper", "default")
     reconstruction_updates: Optional[int] = _option("updates of reconstruction alone, before the rounds")
@@ -52,7 +56,7 @@ class MaskedStyleTransferConfig(FairseqDataclass):
     empty_masks: Optional[float] = _option(
         "chance of adding a mask that stands for nothing in reconstruction"
     )
-    valid_transfers: int = _option("how many transfers of the valid split each validation scores", 1000)
+    valid_transfers: Optional[int] = _option("how many transfers of the valid split each validation scores")
 
     seed: int = II("common.seed")
     train_subset: str = II("dataset.train_subset")

@@ -20,16 +20,15 @@ from ..data.datasets import ReconstructionDataset
 from ..data.noise import Noise
 from ..data.prepared import PreparedFolder
 from ..errors import InputError
-from ..models.config import ARCHITECTURES, GeneratorConfig
-from ..models.generator import MODEL_NAME
-from .checkpoints import newest_whole_checkpoint, read_checkpoint
+from ..models import generator, infiller
+from ..models.config import ARCHITECTURES, INFILL_ARCHITECTURE, GeneratorConfig
+from .checkpoints import LAST_CHECKPOINT, newest_whole_checkpoint, read_checkpoint
 from .optimization import OPTIMIZER_NAME, SCHEDULER_NAME, PhasedRate, TorchAdam
-from .presets import preset_settings
+from .presets import INFILL_RECONSTRUCTION_UPDATES, SLIDES_EPOCHS, infill_settings, preset_settings
 from .validation import SCORE
 
 logger = logging.getLogger(__name__)
 
-_LAST = "checkpoint_last.pt"
 _MOST_ROUNDS_SHARE = 0.25  # of the updates, when the user limits those
 _EPOCHS_WITHOUT_DROPOUT = 4  # until a model has seen its corpus a few times, dropout only slows it
 _SCHEDULE_OPTIONS = [setting.name for setting in fields(Schedule)]
@@ -60,15 +59,17 @@ def set_parser_defaults(parser: ArgumentParser) -> None:
     )
 
 
-def _apply_architecture(sizes: GeneratorConfig, args: Namespace) -> None:
+def _apply_architecture(sizes: GeneratorConfig | None, args: Namespace) -> None:
     # fairseq calls this again, with `_name` set, whenever it builds the model.
     if hasattr(args, "max_update") and not hasattr(args, "_name"):
-        _fill(args, **{name: size for name, size in asdict(sizes).items() if name != "dropout"})
+        if sizes is not None:
+            _fill(args, **{name: size for name, size in asdict(sizes).items() if name != "dropout"})
         _settle_training(args)
 
 
 for _name, _sizes in ARCHITECTURES.items():
-    register_model_architecture(MODEL_NAME, _name)(partial(_apply_architecture, _sizes))
+    register_model_architecture(generator.MODEL_NAME, _name)(partial(_apply_architecture, _sizes))
+register_model_architecture(infiller.MODEL_NAME, INFILL_ARCHITECTURE)(partial(_apply_architecture, None))
 
 
 def _fill(args: Namespace, **defaults: object) -> None:
@@ -79,24 +80,37 @@ def _fill(args: Namespace, **defaults: object) -> None:
 
 def _settle_training(args: Namespace) -> None:
     prepared = PreparedFolder(Path(args.data))
-    preset = preset_settings(args.preset, num_styles=len(prepared.styles), embed_dim=args.embed_dim)
+    if is_infill := args.arch == INFILL_ARCHITECTURE:
+        _refuse_adversarial_options(args)
+        preset = infill_settings(args.preset)
+    else:
+        preset = preset_settings(args.preset, num_styles=len(prepared.styles), embed_dim=args.embed_dim)
     if args.max_tokens is not None:
         del preset["batch_size"]
     _continue_earlier_run(args, prepared)
+    if is_infill and args.init_generator:
+        _follow_saved_infill(args, prepared)
     warmup_is_given = args.discriminator_warmup_updates is not None
     _fill(args, **preset)
     _fill(args, batch_size_valid=256 if args.max_tokens_valid is None else None)
-    _check_ranges(args)
+    _check_ranges(args, is_infill)
 
     per_epoch = _updates_per_epoch(args, prepared)
-    _settle_schedule(args, per_epoch, warmup_is_given)
+    if not is_infill:  # one epoch of a large corpus; up to thirty of a small one
+        by_corpus, rounds_share = max(per_epoch, min(2000, 30 * per_epoch)), _MOST_ROUNDS_SHARE
+    elif args.preset == "paper":
+        by_corpus, rounds_share = SLIDES_EPOCHS[0] * per_epoch, SLIDES_EPOCHS[1] / sum(SLIDES_EPOCHS)
+        _fill(args, rounds=SLIDES_EPOCHS[1] * per_epoch)
+    else:
+        by_corpus, rounds_share = min(INFILL_RECONSTRUCTION_UPDATES, _EPOCHS_WITHOUT_DROPOUT * per_epoch), 0.5
+    _settle_schedule(args, per_epoch, by_corpus, rounds_share, warmup_is_given)
     epochs = args.reconstruction_updates / per_epoch
     _fill(args, dropout=0.0 if epochs <= _EPOCHS_WITHOUT_DROPOUT else 0.1)
 
-    # Rounds change the model quickly, so validate often: up to 40 times a run, however short the epochs.
+    # Rounds change the model quickly, so validate often, however short the epochs.
     in_rounds = args.max_update - args.reconstruction_updates
     fifties = max((in_rounds or args.max_update) // 200, math.ceil(args.max_update / 2000))
-    _fill(args, save_interval_updates=50 * min(10, fifties))
+    _fill(args, save_interval_updates=50 * min(10, max(fifties, 3 if is_infill else 1)))
     epochs_between = math.ceil(200 / per_epoch)
     _fill(args, save_interval=epochs_between, validate_interval=epochs_between)
     _fill(args, best_checkpoint_metric=SCORE)
@@ -105,23 +119,47 @@ def _settle_training(args: Namespace) -> None:
 
 def _continue_earlier_run(args: Namespace, prepared: PreparedFolder) -> None:
     save_dir = Path(args.save_dir)
-    if args.restore_file != _LAST or (checkpoint := newest_whole_checkpoint(save_dir)) is None:
-        if args.restore_file == _LAST and (save_dir / _LAST).exists():
-            raise InputError(f"{save_dir / _LAST} is cut off and no other checkpoint is whole; remove it")
+    if args.restore_file != LAST_CHECKPOINT or (checkpoint := newest_whole_checkpoint(save_dir)) is None:
+        if args.restore_file == LAST_CHECKPOINT and (save_dir / LAST_CHECKPOINT).exists():
+            raise InputError(
+                f"{save_dir / LAST_CHECKPOINT} is cut off and no other checkpoint is whole; remove it"
+            )
         return
-    if checkpoint.name != _LAST:
-        logger.warning("%s is missing or cut off; going on from %s", _LAST, checkpoint)
+    if checkpoint.name != LAST_CHECKPOINT:
+        logger.warning("%s is missing or cut off; going on from %s", LAST_CHECKPOINT, checkpoint)
         args.restore_file, args.finetune_from_model = str(checkpoint), None
     # A run that is given more updates keeps its phases where they were.
     earlier = read_checkpoint(checkpoint, prepared)["cfg"]
     if args.criterion == earlier["criterion"]["_name"] == CRITERION_NAME and not args.reset_optimizer:
         _fill(args, **{name: earlier["task"][name] for name in _SCHEDULE_OPTIONS})
         args.init_generator = None  # its work is done, and the file may be gone
+    if args.arch == INFILL_ARCHITECTURE:  # the checkpoint holds the whole encoder, so the hub is not asked
+        args.init_generator = str(checkpoint)
 
 
-def _check_ranges(args: Namespace) -> None:
+def _refuse_adversarial_options(args: Namespace) -> None:
+    for name in ("discriminator_warmup_updates", "discriminator_steps", "discriminator_lr"):
+        if getattr(args, name, None):
+            raise InputError(f"--{name.replace('_', '-')} is not for {args.arch}, whose classifier is frozen")
+    if getattr(args, "discriminator", None) == "conditional":
+        raise InputError(f"--discriminator conditional is not for {args.arch}, whose classifier is a CNN")
+
+
+def _follow_saved_infill(args: Namespace, prepared: PreparedFolder) -> None:
+    saved = read_checkpoint(Path(args.init_generator), prepared)["task_state"].get("infill")
+    if saved is None:
+        raise InputError(f"{args.init_generator} was not trained with --arch {INFILL_ARCHITECTURE}")
+    _fill(args, **{name: saved[name] for name in ("encoder", "frozen_layers", "fill_order", "variety")})
+    for name in ("encoder", "frozen_layers"):
+        if (given := getattr(args, name)) != saved[name]:
+            raise InputError(
+                f"{args.init_generator} has --{name.replace('_', '-')} {saved[name]}, not {given}"
+            )
+
+
+def _check_ranges(args: Namespace, is_infill: bool) -> None:
     lowest = dict.fromkeys([*_SCHEDULE_OPTIONS, "rounds"], 0)
-    lowest |= dict.fromkeys(["discriminator_steps", "generator_steps", "valid_transfers"], 1)
+    lowest |= {"discriminator_steps": 0 if is_infill else 1, "generator_steps": 1, "valid_transfers": 1}
     for name, bound in lowest.items():
         if (value := getattr(args, name)) is not None and value < bound:
             raise InputError(f"--{name.replace('_', '-')} must be at least {bound}; got {value}")
@@ -145,11 +183,11 @@ def _updates_per_epoch(args: Namespace, prepared: PreparedFolder) -> int:
     return math.ceil(len(batches) / args.update_freq[0] / processes)
 
 
-def _settle_schedule(args: Namespace, per_epoch: int, warmup_is_given: bool) -> None:
+def _settle_schedule(
+    args: Namespace, per_epoch: int, by_corpus: int, rounds_share: float, warmup_is_given: bool
+) -> None:
     """Fill in `reconstruction_updates` and `max_update`, each from the other or from the corpus's size."""
     limit = args.max_update or args.max_epoch * per_epoch
-    # One epoch of a large corpus; up to thirty of a small one.
-    by_corpus = max(per_epoch, min(2000, 30 * per_epoch))
     if args.criterion != CRITERION_NAME:
         args.max_update = args.max_update or limit or args.reconstruction_updates or by_corpus
         args.reconstruction_updates = args.max_update
@@ -160,7 +198,7 @@ def _settle_schedule(args: Namespace, per_epoch: int, warmup_is_given: bool) -> 
         args.discriminator_steps + args.generator_steps
     )
     if limit:
-        _fill(args, reconstruction_updates=limit - min(in_rounds, int(_MOST_ROUNDS_SHARE * limit)))
+        _fill(args, reconstruction_updates=limit - min(in_rounds, int(rounds_share * limit)))
         if not warmup_is_given:
             left = max(0, limit - args.reconstruction_updates)
             args.discriminator_warmup_updates = min(args.discriminator_warmup_updates, left * 2 // 5)

@@ -2,12 +2,13 @@
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import torch
+from fairseq import utils
 from fairseq.criterions import FairseqCriterion
 from fairseq.data import Dictionary, LanguagePairDataset
 from fairseq.optim import FairseqOptimizer, FP16Optimizer
@@ -17,23 +18,31 @@ from fairseq.tasks import FairseqTask, register_task
 from torch import Tensor
 
 from ..criterions.schedule import Phase, Schedule
-from ..criterions.style_discriminator import StyleDiscriminatorCriterion
+from ..criterions.soft_sampling import SoftSamplingCriterion
+from ..criterions.style_discriminator import CRITERION_NAME, StyleDiscriminatorCriterion
 from ..data.datasets import Batch, ReconstructionDataset, TransferDataset
+from ..data.infill_dataset import InfillDataset
 from ..data.noise import Noise
 from ..data.prepared import PreparedFolder
 from ..data.preprocessor import Preprocessor
+from ..data.sentence import Sentence
 from ..data.vocabulary import PlainText, fairseq_dictionary
-from ..decoding.search import PlainSearch, check_decoding, keep_to_text
+from ..decoding.hypothesis import FairseqSearch
+from ..decoding.infill_search import InfillSearch
+from ..decoding.search import check_decoding, keep_to_text, plain_search
 from ..errors import InputError
 from ..models.generator import StyleGenerator, config_from_arguments
+from ..models.infiller import InfillConfig, Infiller
 from ..text.directions import Direction, number_directions
-from ..text.subwords import EOS, FIRST_STYLE, PAD
+from ..text.subwords import FIRST_STYLE, PAD
+from ..text.words import split_words
 from .checkpoints import check_stamp, checkpoint_stamp, read_checkpoint
 from .config import TASK_NAME, MaskedStyleTransferConfig
 from .defaults import set_parser_defaults
 from .progress import Progress
 from .validation import TransferValidator, reduce_transfer_metrics
 
+Generator = StyleGenerator | Infiller
 StepResult = tuple[Tensor, int, dict[str, Any]]
 
 
@@ -44,13 +53,20 @@ class MaskedStyleTransferTask(FairseqTask):
     def __init__(self, cfg: MaskedStyleTransferConfig) -> None:
         super().__init__(cfg)
         check_decoding(cfg.decoding)
+        if cfg.fill_order not in (None, "one-by-one", "together"):
+            raise InputError(f"--fill-order must be one-by-one or together; got {cfg.fill_order!r}")
+        if not 0 <= (cfg.variety or 0) <= 1:
+            raise InputError(f"--variety must be from 0 to 1; got {cfg.variety}")
         self.prepared = PreparedFolder(Path(cfg.data), cfg.mask_share)
         self.styles = self.preprocessor.styles
         self._source_style = self.preprocessor.style_index(cfg.source_style)
         self._target_style = self.preprocessor.style_index(cfg.target_style)
         self._dictionary = fairseq_dictionary(self.preprocessor.subwords)
         self._adversary: StyleDiscriminatorCriterion | None = None
+        self._soft_sampling: SoftSamplingCriterion | None = None
         self._progress: Progress | None = None
+        self._infiller: Infiller | None = None
+        self.saved_infill: InfillConfig | None = None  # a checkpoint's, from which the model is built
 
     @classmethod
     def add_args(cls, parser: ArgumentParser) -> None:
@@ -70,11 +86,19 @@ class MaskedStyleTransferTask(FairseqTask):
         return self._dictionary
 
     def state_dict(self) -> dict[str, Any]:
-        return checkpoint_stamp(self.prepared)
+        infill = {"infill": asdict(self._infiller.config)} if self._infiller else {}
+        return checkpoint_stamp(self.prepared) | infill
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         check_stamp(state_dict, self.prepared)
         self.prepared = self.prepared.masked_as_in(state_dict)
+        self._take_saved_infill(state_dict)
+
+    def _take_saved_infill(self, state_dict: dict[str, Any], **changes: Any) -> None:
+        if "infill" in state_dict:
+            given = {"fill_order": self.cfg.fill_order, "variety": self.cfg.variety, **changes}
+            given = {name: value for name, value in given.items() if value is not None}
+            self.saved_infill = InfillConfig.from_dict(state_dict["infill"] | given)
 
     # Data
 
@@ -83,7 +107,11 @@ class MaskedStyleTransferTask(FairseqTask):
         in_training = task_cfg is None  # the other commands pass the checkpoint's options
         if in_training and split == self.cfg.train_subset:
             noise = Noise(self.cfg.word_dropout or 0, self.cfg.mask_widening or 0, self.cfg.empty_masks or 0)
-            self.datasets[split] = ReconstructionDataset(sentences, noise, self.cfg.seed)
+            self.datasets[split] = (
+                InfillDataset(sentences, noise, self.cfg.seed, self._infiller.lexicon)
+                if self._infiller
+                else ReconstructionDataset(sentences, noise, self.cfg.seed)
+            )
         else:
             limit = self.cfg.valid_transfers if in_training else None
             self.datasets[split] = TransferDataset(sentences, self.styles, self._directions(split), limit)
@@ -105,20 +133,39 @@ class MaskedStyleTransferTask(FairseqTask):
 
     # Training
 
-    def build_model(self, cfg: Namespace, from_checkpoint: bool = False) -> StyleGenerator:
-        model = super().build_model(cfg, from_checkpoint)
-        if not isinstance(model, StyleGenerator):
-            raise InputError(f"--task {TASK_NAME} needs --arch mask_transformer or mask_transformer_small")
-        self.generator_config = model.config
+    def build_model(self, cfg: Namespace, from_checkpoint: bool = False) -> Generator:
+        start = None
         if self.cfg.init_generator and not from_checkpoint:
-            state = read_checkpoint(Path(self.cfg.init_generator), self.prepared)
-            saved = replace(config_from_arguments(state["cfg"]["model"]), dropout=model.config.dropout)
-            if saved != model.config:
-                raise InputError(f"{self.cfg.init_generator} has other sizes: {saved}, not {model.config}")
-            model.load_state_dict(state["model"])
+            start = read_checkpoint(Path(self.cfg.init_generator), self.prepared)
+            self._take_saved_infill(start["task_state"], dropout=cfg.dropout)
+        model = super().build_model(cfg, from_checkpoint)
+        if isinstance(model, Infiller):
+            self._infiller = model
+        elif isinstance(model, StyleGenerator):
+            self.generator_config = model.config
+            if start is not None:
+                self._check_same_sizes(start, model)
+        else:
+            raise InputError(
+                f"--task {TASK_NAME} needs --arch mask_transformer, mask_transformer_small or mask_infill"
+            )
+        if start is not None:
+            model.load_state_dict(start["model"])
         return model
 
+    def _check_same_sizes(self, start: dict[str, Any], model: StyleGenerator) -> None:
+        if "infill" in start["task_state"]:
+            raise InputError(f"{self.cfg.init_generator} was trained with --arch mask_infill")
+        saved = replace(config_from_arguments(start["cfg"]["model"]), dropout=model.config.dropout)
+        if saved != model.config:
+            raise InputError(f"{self.cfg.init_generator} has other sizes: {saved}, not {model.config}")
+
     def build_criterion(self, cfg: Any) -> FairseqCriterion:
+        if self._infiller and cfg._name == CRITERION_NAME:
+            self._soft_sampling = SoftSamplingCriterion(
+                self, self._infiller, eta=cfg.eta, temperature=cfg.tau
+            )
+            return self._soft_sampling
         criterion = super().build_criterion(cfg)
         if isinstance(criterion, StyleDiscriminatorCriterion):
             self._adversary = criterion
@@ -131,7 +178,7 @@ class MaskedStyleTransferTask(FairseqTask):
     def train_step(
         self,
         sample: Batch,
-        model: StyleGenerator,
+        model: Generator,
         criterion: FairseqCriterion,
         optimizer: FairseqOptimizer,
         update_num: int,
@@ -147,6 +194,11 @@ class MaskedStyleTransferTask(FairseqTask):
                 and self.cfg.discriminator_init == "encoder"
             ):
                 self._adversary.discriminator.start_from(model.encoder)
+        if self._soft_sampling and self._infiller and self.schedule.phase(update_num) is Phase.GENERATOR:
+            phase["phase"] = Phase.GENERATOR
+            self._soft_sampling.pretrain(
+                self._infiller, self.dataset(self.cfg.train_subset).split, self.cfg.seed
+            )
         # The network that only gives its opinion does so without dropout.
         model.train(phase.get("phase") is not Phase.DISCRIMINATOR)
         criterion.train(phase.get("phase") is not Phase.GENERATOR)
@@ -155,7 +207,7 @@ class MaskedStyleTransferTask(FairseqTask):
         optimizer.backward(loss * 0 if ignore_grad else loss)
         return loss, sample_size, log
 
-    def optimizer_step(self, optimizer: FairseqOptimizer, model: StyleGenerator, update_num: int) -> None:
+    def optimizer_step(self, optimizer: FairseqOptimizer, model: Generator, update_num: int) -> None:
         if self._adversary is not None:
             resting = model if self.schedule.phase(update_num) is Phase.DISCRIMINATOR else self._adversary
             _drop_gradients(resting.parameters(), optimizer)
@@ -167,21 +219,30 @@ class MaskedStyleTransferTask(FairseqTask):
     def _validator(self) -> TransferValidator:
         return TransferValidator(self.preprocessor, self.prepared.split(self.cfg.train_subset))
 
-    def valid_step(self, sample: Batch, model: StyleGenerator, criterion: FairseqCriterion) -> StepResult:
+    def valid_step(self, sample: Batch, model: Generator, criterion: FairseqCriterion) -> StepResult:
         """The loss is for rebuilding each sentence in its own style; the scores are for transferring it."""
-        rebuilding = {**sample, "net_input": {**sample["net_input"], "src_tokens": sample["masked_tokens"]}}
+        sentences, targets = self._transfers_in(sample)
+        if self._infiller:
+            device = sample["target"].device
+            rebuilding = utils.apply_to_sample(
+                lambda t: t.to(device), self._infiller.lexicon.batch(sentences)
+            )
+        else:
+            rebuilding = {
+                **sample,
+                "net_input": {**sample["net_input"], "src_tokens": sample["masked_tokens"]},
+            }
         loss, sample_size, log = super().valid_step(rebuilding, model, criterion)
-        inputs = [row[row.ne(PAD)].tolist() for row in sample["net_input"]["src_tokens"]]
-        sources = [row[row.ne(PAD) & row.ne(EOS)].tolist() for row in sample["target"]]
-        outputs = PlainSearch(model, self.preprocessor.subwords)(inputs)
-        targets = [row[0] - FIRST_STYLE for row in inputs]
+        search = plain_search(self._infiller or model, self.preprocessor.subwords)
+        sources = [sentence.tokens()[:-1] for sentence in sentences]
+        outputs = [found[0].tokens for found in search(sentences, targets)]
         return loss, sample_size, log | self._validator.score(sources, outputs, targets)
 
     def reduce_metrics(self, logging_outputs: list[dict[str, Any]], criterion: FairseqCriterion) -> None:
         super().reduce_metrics(logging_outputs, criterion)
         reduce_transfer_metrics(logging_outputs)
 
-    def post_validate(self, model: StyleGenerator, stats: dict[str, Any], meters: Any) -> None:
+    def post_validate(self, model: Generator, stats: dict[str, Any], meters: Any) -> None:
         # Early in reconstruction every model is poor, and a warning would say nothing.
         self._validator.report(stats, warn=stats["num_updates"] >= self.schedule.reconstruction_updates)
         if self.cfg.patience > 0 and stats["num_updates"] <= self.schedule.first_round < self.cfg.max_update:
@@ -189,7 +250,9 @@ class MaskedStyleTransferTask(FairseqTask):
 
     # Decoding
 
-    def build_generator(self, models: list[StyleGenerator], args: Any, **kwargs: Any) -> Any:
+    def build_generator(self, models: list[Generator], args: Any, **kwargs: Any) -> Any:
+        if isinstance(models[0], Infiller):
+            return FairseqSearch(_infill_search(models, args), self._transfers_in)
         search = super().build_generator(models, args, **kwargs)
         is_search = isinstance(search, SequenceGenerator)  # --score-reference has none
         return keep_to_text(search, self.preprocessor.subwords) if is_search else search
@@ -207,8 +270,17 @@ class MaskedStyleTransferTask(FairseqTask):
             target = (
                 preprocessor.other_style(sentence.style) if self._target_style is None else self._target_style
             )
-            rows.append(torch.tensor(sentence.masked_tokens(target)))
+            # Only tokens reach the search, so one that needs the masked words gets the whole sentence.
+            whole = [FIRST_STYLE + target, *sentence.tokens()]
+            rows.append(torch.tensor(whole if self._infiller else sentence.masked_tokens(target)))
         return rows, [len(row) for row in rows]
+
+    def _transfers_in(self, sample: Batch) -> tuple[list[Sentence], list[int]]:
+        if "transfers" in sample:
+            return sample["transfers"].sentences, sample["transfers"].targets
+        rows = [row[row.ne(PAD)].tolist() for row in sample["net_input"]["src_tokens"]]
+        words = [split_words(self.preprocessor.subwords.decode(row)) for row in rows]
+        return self.preprocessor.mask(words, self._source_style), [row[0] - FIRST_STYLE for row in rows]
 
     def build_dataset_for_inference(
         self, src_tokens: list[Tensor], src_lengths: list[int], constraints: Tensor | None = None
@@ -221,6 +293,21 @@ class MaskedStyleTransferTask(FairseqTask):
             shuffle=False,
             constraints=constraints,
         )
+
+
+def _infill_search(models: list[Generator], options: Any) -> InfillSearch:
+    unsupported = {
+        "several checkpoints in --path": len(models) > 1,
+        "--score-reference": options.score_reference,
+        "--prefix-size": options.prefix_size > 0,
+        "--constraints": options.constraints,
+        "--sampling-topp": options.sampling_topp > 0,
+    }
+    for name, given in unsupported.items():
+        if given:
+            raise InputError(f"mask_infill cannot decode with {name}")
+    temperature = options.temperature if options.sampling else None
+    return InfillSearch(models[0], options.beam, temperature=temperature, top_k=options.sampling_topk)
 
 
 def _drop_gradients(parameters: Iterable[torch.nn.Parameter], optimizer: FairseqOptimizer) -> None:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from ..errors import InputError
+from ..models.config import DEFAULT_ENCODER
 
 _DEFAULT: dict[str, Any] = {
     "batch_size": 64,
@@ -17,7 +18,31 @@ _DEFAULT: dict[str, Any] = {
     "word_dropout": 0.02,
     "mask_widening": 0.35,
     "empty_masks": 0.1,
+    "valid_transfers": 1000,
 }
+# Its classifier is frozen, so a round is one update of soft sampling.
+_INFILL: dict[str, Any] = {
+    "encoder": DEFAULT_ENCODER,
+    "frozen_layers": None,  # by the encoder's depth
+    "batch_size": 32,
+    "lr": [3e-4],
+    "generator_lr": 1e-4,
+    "discriminator_lr": 0.0,
+    "warmup_updates": 30,
+    "discriminator_init": "encoder",
+    "discriminator_warmup_updates": 0,
+    "rounds": 300,
+    "discriminator_steps": 0,
+    "generator_steps": 1,
+    "word_dropout": 0.0,
+    "mask_widening": 0.0,
+    "empty_masks": 0.3,
+    "valid_transfers": 200,
+    "fill_order": "one-by-one",
+    "variety": 0.3,
+}
+INFILL_RECONSTRUCTION_UPDATES = 300
+SLIDES_EPOCHS = (10, 6)  # without and with soft sampling
 
 
 def preset_settings(name: str, *, num_styles: int, embed_dim: int) -> dict[str, Any]:
@@ -39,6 +64,23 @@ def preset_settings(name: str, *, num_styles: int, embed_dim: int) -> dict[str, 
             "empty_masks": 0.0,
         },
     }
+    return _named(name, presets)
+
+
+def infill_settings(name: str) -> dict[str, Any]:
+    slides = {
+        "frozen_layers": 0,
+        "lr": [2e-5],
+        "generator_lr": 2e-5,
+        "rounds": None,
+        "empty_masks": 0.0,
+        "fill_order": "together",
+        "variety": 0.0,
+    }
+    return _named(name, {"default": dict(_INFILL), "paper": _INFILL | slides})
+
+
+def _named(name: str, presets: dict[str, dict[str, Any]]) -> dict[str, Any]:
     if name not in presets:
         raise InputError(f"unknown preset {name!r}; the presets are {', '.join(presets)}")
     return presets[name]

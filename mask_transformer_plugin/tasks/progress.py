@@ -11,12 +11,14 @@ logger = logging.getLogger(__name__)
 
 # The time of an update against one of reconstruction; measured on Yelp at the paper's sizes.
 PHASE_COSTS = {Phase.RECONSTRUCTION: 1.0, Phase.DISCRIMINATOR: 2.2, Phase.GENERATOR: 3.5}
+_SOFT_SAMPLING_COST = 1.4  # with two trained layers
 _SECONDS_BETWEEN_REPORTS = 15
 
 
 def work(schedule: Schedule, updates: int) -> float:
     """The cost of the first `updates` updates, in updates of reconstruction."""
-    return sum(PHASE_COSTS[phase] * steps for phase, steps in schedule.steps(updates).items())
+    costs = PHASE_COSTS | ({} if schedule.discriminator_steps else {Phase.GENERATOR: _SOFT_SAMPLING_COST})
+    return sum(costs[phase] * steps for phase, steps in schedule.steps(updates).items())
 
 
 class Progress:
@@ -39,5 +41,7 @@ class Progress:
             return "reconstruction"
         if update < self._schedule.first_round:
             return "discriminator warm-up"
+        if not self._schedule.discriminator_steps:
+            return "soft sampling"
         finished = (update - self._schedule.first_round) // self._schedule.round_length
         return f"round {finished + 1}, {self._schedule.phase(update).value}"

@@ -64,6 +64,9 @@ class Subwords:
         """The text on one line, with single spaces. Masks are shown; other control tokens are not."""
         return " ".join(b"".join(self._bytes[i] for i in ids).decode(errors="ignore").split())
 
+    def is_spaced(self, word: Sequence[int]) -> bool:
+        return bool(word) and self._bytes[word[0]].startswith(b" ")
+
     def _encode(self, text: str) -> tuple[int, ...]:
         text = text.encode(errors="replace").decode()  # a lone surrogate is no character
         if _SPACE in text:  # a real one would come back as a space

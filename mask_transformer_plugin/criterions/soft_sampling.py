@@ -1,0 +1,101 @@
+"""AC-MLM-SS: the reconstruction loss, and a frozen classifier's loss on softly sampled words."""
+
+import logging
+import math
+from typing import Any
+
+import torch
+from fairseq.criterions import FairseqCriterion
+from torch import Tensor
+
+from ..data.datasets import Batch, pad_tokens
+from ..data.indexed import IndexedSplit
+from ..errors import InputError
+from ..masking.classifier_training import fit_classifier
+from ..models.infiller import Infiller
+from ..models.piece_cnn import PieceCNN
+from . import losses
+from .schedule import Phase
+from .style_discriminator import Log, StyleDiscriminatorCriterion
+
+logger = logging.getLogger(__name__)
+
+_CLASSIFIER_SENTENCES = 150_000
+_CLASSIFIER_LR = 2e-3
+
+
+def soft_sample(logits: Tensor, temperature: float) -> Tensor:
+    """Mask and Infill's equation 11. logits [masks, words]."""
+    return (logits.float() / temperature).softmax(dim=-1)
+
+
+def infill_loss(reconstruction: Tensor, attribute: Tensor, eta: float) -> Tensor:
+    """Mask and Infill's equation 10."""
+    return reconstruction + eta * attribute
+
+
+class SoftSamplingCriterion(FairseqCriterion):
+    """What `--criterion style_discriminator` means for `--arch mask_infill`."""
+
+    is_trained: Tensor
+
+    def __init__(self, task: Any, model: Infiller, *, eta: float, temperature: float) -> None:
+        super().__init__(task)
+        if not 0 <= eta < math.inf or not 0 < temperature < math.inf:
+            raise InputError(f"--eta must be at least 0 and --tau above 0; got {eta} and {temperature}")
+        self.num_styles, self.eta, self.temperature = len(task.styles), eta, temperature
+        self.classifier = PieceCNN(model.lexicon.spellings(), self.num_styles).requires_grad_(False)
+        self.register_buffer("is_trained", torch.tensor(False))
+
+    def pretrain(self, model: Infiller, train: IndexedSplit, seed: int) -> None:
+        """Train the classifier on real sentences, once: checkpoints hold it from then on."""
+        if self.is_trained:
+            return
+        logger.info("training the classifier for soft sampling")
+        sentences = train.spread(_CLASSIFIER_SENTENCES)
+        examples = [(list(map(model.lexicon.word_id, each.words)), each.style) for each in sentences]
+        dtype, device = self.classifier.embedding.dtype, self.is_trained.device
+        self.classifier.float().start_from(model.encoder.model.get_input_embeddings().weight)
+        fit_classifier(
+            self.classifier.requires_grad_(True).train(),
+            lambda rows: self.classifier(pad_tokens(rows).to(device)),
+            examples,
+            num_styles=self.num_styles,
+            rate=_CLASSIFIER_LR,
+            epochs=None,
+            seed=seed,
+        )
+        self.classifier.zero_grad()
+        self.classifier.requires_grad_(False).to(dtype)
+        self.is_trained.fill_(True)
+
+    def forward(
+        self, model: Infiller, sample: Batch, phase: Phase = Phase.RECONSTRUCTION
+    ) -> tuple[Tensor, int, Log]:
+        """Mask and Infill's algorithm 1, lines 10 to 14."""
+        pieces, owners, styles = (sample["net_input"][name] for name in ("pieces", "owners", "styles"))
+        wanted = (
+            [styles, losses.other_styles(styles, self.num_styles)] if phase is Phase.GENERATOR else [styles]
+        )
+        logits = model.logits_for_styles(pieces, owners, torch.stack(wanted))
+        loss = losses.reconstruction_loss(logits[0], sample["target"])
+        log: Log = {name: sample[name] for name in ("ntokens", "nsentences")}
+        log |= {"reconstruction_loss": loss.item(), "reconstruction_count": sample["ntokens"]}
+        if phase is Phase.GENERATOR:
+            attribute = self.attribute_loss(sample, logits[1], wanted[1])
+            log |= {"style_loss": attribute.item(), "style_count": len(styles)}
+            loss = infill_loss(loss, attribute, self.eta)
+        return loss, sample["nsentences"], log | {"loss": loss.item()}
+
+    def attribute_loss(self, sample: Batch, logits: Tensor, targets: Tensor) -> Tensor:
+        """Mask and Infill's equation 9."""
+        fills = soft_sample(logits, self.temperature)
+        return losses.judgement_loss(self.classifier.eval()(sample["words"], sample["flags"], fills), targets)
+
+    @classmethod
+    def reduce_metrics(cls, logging_outputs: list[Log]) -> None:
+        StyleDiscriminatorCriterion.reduce_metrics(logging_outputs)
+
+    @staticmethod
+    def logging_outputs_can_be_summed() -> bool:
+        return True

@@ -1,0 +1,116 @@
+"""The infill method's two vocabularies: the encoder's word pieces, and the whole words that fill masks."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import torch
+from torch import Tensor
+
+from ..text.subwords import PAD
+from ..text.words import Word
+from .datasets import Batch, pad_tokens
+from .preprocessor import Preprocessor
+from .sentence import Sentence
+
+# Ids of the fill words. The second is fairseq's padding, so that stock criteria skip a word that has no id.
+NOTHING, NO_ID, FIRST_WORD = 0, PAD, 2
+_MOST_WORDS = 30_000
+_A_NUMBER = "10"  # what the encoder reads in place of a corpus's placeholder
+
+
+@dataclass(frozen=True)
+class PieceScheme:
+    """A pretrained encoder's tokenizer, as plain data that a checkpoint can hold."""
+
+    tokenizer: str  # the `tokenizers` library's JSON
+    mask: int
+    padding: int
+    opening: list[int]  # such as [CLS]
+    closing: list[int]
+    longest: int  # the most pieces that the encoder takes
+
+
+def common_words(sentences: Iterable[Sentence], preprocessor: Preprocessor) -> list[str]:
+    """The words that may fill a mask: the corpus's own, so each is well formed and in the corpus's form."""
+    counts: Counter[str] = Counter()
+    for tokens, count in Counter(word for sentence in sentences for word in sentence.words).items():
+        counts[preprocessor.subwords.decode(tokens)] += count
+    return [word for word, count in counts.most_common(_MOST_WORDS) if count > 1 and word]
+
+
+class Lexicon:
+    def __init__(self, scheme: PieceScheme, words: Sequence[str], preprocessor: Preprocessor) -> None:
+        from tokenizers import Tokenizer
+
+        self.scheme, self.words = scheme, ["", "", *words]
+        self._ids = {word: index for index, word in enumerate(words, start=FIRST_WORD)}
+        self._subwords, self._form = preprocessor.subwords, preprocessor.form
+        self._tokenizer = Tokenizer.from_str(scheme.tokenizer)
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        self._tokenizer.encode_special_tokens = True  # text that looks like one stays text
+        self._read = lru_cache(maxsize=1 << 16)(self._read_uncached)
+        self.pieces = lru_cache(maxsize=1 << 16)(self._pieces_uncached)
+
+    def word_id(self, word: Sequence[int]) -> int:
+        return self._ids.get(self._read(tuple(word)).strip(), NO_ID) if word else NOTHING
+
+    def spell(self, word_id: int, *, in_place_of: Sequence[int]) -> tuple[int, ...]:
+        """A fill word in the task's subwords, spaced as the word that it replaces."""
+        if word_id == NOTHING:
+            return ()
+        spaced = not in_place_of or self._read(tuple(in_place_of)).startswith(" ")
+        return self._subwords.encode(Word(self.words[word_id], 0, 0, spaced))
+
+    def spellings(self) -> list[tuple[int, ...]]:
+        """Each fill word's pieces."""
+        return [self.pieces(f" {word}") if word else () for word in self.words]
+
+    def masked_pieces(self, sentence: Sentence) -> list[int]:
+        """The sentence as the encoder reads it, with one mask for each flagged word."""
+        parts: list[str | None] = []
+        for word, masked in zip(sentence.words, sentence.flags, strict=True):
+            text = None if masked else self._read(tuple(word))
+            if text and parts and parts[-1] and text.strip() in self._form.clitics:
+                parts[-1] += text.strip()  # the encoder knows "didn't", not "did n't"
+            else:
+                parts.append(text)
+        mask = (self.scheme.mask,)
+        return [piece for text in parts for piece in (mask if text is None else self.pieces(text))]
+
+    def encoder_input(self, sentences: Sequence[Sentence]) -> dict[str, Tensor]:
+        """A sentence that is too long for the encoder takes several rows; its masks stay in order."""
+        scheme, rows, owners = self.scheme, [], []
+        room = scheme.longest - len(scheme.opening) - len(scheme.closing)
+        for index, pieces in enumerate(map(self.masked_pieces, sentences)):
+            for start in range(0, max(1, len(pieces)), room):
+                rows.append([*scheme.opening, *pieces[start : start + room], *scheme.closing])
+                owners.append(index)
+        return {
+            "pieces": pad_tokens(rows, scheme.padding),  # [rows, length]
+            "owners": torch.tensor(owners),  # [rows], each row's sentence
+            "styles": torch.tensor([sentence.style for sentence in sentences]),  # [batch]
+        }
+
+    def batch(self, sentences: Sequence[Sentence]) -> Batch:
+        """fairseq's usual fields for rebuilding the masked words, and whole sentences for the classifier."""
+        words = pad_tokens([list(map(self.word_id, sentence.words)) for sentence in sentences])
+        flags = pad_tokens([sentence.flags for sentence in sentences], False)
+        return {
+            "nsentences": len(sentences),
+            "ntokens": max(1, int(words[flags].ne(NO_ID).sum())),
+            "net_input": self.encoder_input(sentences),
+            "target": words[flags],  # [masks]
+            "words": words,  # [batch, words]
+            "flags": flags,  # [batch, words]
+        }
+
+    def _read_uncached(self, word: tuple[int, ...]) -> str:
+        return " " * self._subwords.is_spaced(word) + self._subwords.decode(word)
+
+    def _pieces_uncached(self, text: str) -> tuple[int, ...]:
+        if text.strip() == self._form.number_placeholder:
+            text = f" {_A_NUMBER}"
+        return tuple(self._tokenizer.encode(text, add_special_tokens=False).ids)
