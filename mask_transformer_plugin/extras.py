@@ -15,5 +15,6 @@ def import_transformers(needed_by: str) -> ModuleType:
             "(the package's `pretrained` extra)"
         ) from error
     transformers.logging.disable_progress_bar()
-    logging.getLogger("httpx").setLevel(logging.WARNING)  # fairseq's log would list each request to the hub
+    for client in ("httpx", "httpx2"):  # fairseq's log would list each request to the hub
+        logging.getLogger(client).setLevel(logging.WARNING)
     return transformers

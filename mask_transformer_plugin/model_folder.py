@@ -16,6 +16,7 @@ from .models.generator import StyleGenerator, config_from_arguments
 from .models.infiller import InfillConfig, Infiller
 from .storage import FolderFormat, write_json
 from .tasks.checkpoints import read_checkpoint, updates_in
+from .weights import stored_weights
 
 MODEL_FORMAT = FolderFormat("model folder", "model.json", version=1, editable=(DICTIONARY_FILE,))
 _CONFIG_FILE, _WEIGHTS_FILE = "generator.json", "generator.pt"
@@ -27,7 +28,9 @@ class Model(NamedTuple):
     longest_sentence: int  # in words, in the train split
 
 
-def export_model(prepared: PreparedFolder, checkpoint: Path, out: Path, *, overwrite: bool) -> None:
+def export_model(
+    prepared: PreparedFolder, checkpoint: Path, out: Path, *, overwrite: bool, half: bool = False
+) -> None:
     state = read_checkpoint(checkpoint, prepared)
     prepared = prepared.masked_as_in(state["task_state"])
     if "infill" in state["task_state"]:
@@ -41,10 +44,10 @@ def export_model(prepared: PreparedFolder, checkpoint: Path, out: Path, *, overw
             "method": method,
             "updates": updates_in(state),
             "longest_sentence": prepared.manifest["longest_sentence"],
-            **prepared.preprocessor.save(staging),
+            **prepared.preprocessor.save(staging, half=half),
         }
         write_json(staging / _CONFIG_FILE, config)
-        torch.save(generator.state_dict(), staging / _WEIGHTS_FILE)
+        torch.save(stored_weights(generator, half=half), staging / _WEIGHTS_FILE)
 
 
 def load_model(folder: Path) -> Model:

@@ -16,12 +16,12 @@ recipe=$root/scripts/recipes/$1.sh corpus=$2 out=$3 shared=${WARMUP:-$3} split=$
 [[ -f $recipe ]] || recipe=$1
 [[ -f $recipe ]] || fail "unknown recipe $1; the recipes are" $(basename -s .sh "$root"/scripts/recipes/*.sh)
 compgen -G "$corpus/$split.*.txt" >/dev/null || fail "$corpus is not a corpus with a $split split"
-checkpoint=checkpoint_best.pt masking=()
-source "$recipe" # sets the arrays prepare, model, warmup, rounds and decode; it may change the two above
+checkpoint=checkpoint_best.pt masking=() packing=()
+source "$recipe" # sets the arrays prepare, model, warmup, rounds (empty for none) and decode; it may change those above
 
 # A folder remembers its settings, so that a resumed run cannot mix two recipes.
 shared_settings="${prepare[*]} | ${model[*]} | ${warmup[*]}"
-own_settings="${rounds[*]} | $checkpoint ${masking[*]:-} | ${decode[*]} | $(cat "$corpus"/{train,valid}.*.txt 2>/dev/null | cksum || true)"
+own_settings="${rounds[*]:-} | $checkpoint ${masking[*]:-} | ${decode[*]} | $(cat "$corpus"/{train,valid}.*.txt 2>/dev/null | cksum || true)"
 check() {
   [[ ! -f $1/$2 || $(<"$1/$2") == "$3" ]] || fail "$1 holds a run with other settings; choose another folder"
   [[ -z $(ls -A "$1" 2>/dev/null) || -f $1/warmup.settings || -f $1/rounds.settings ]] ||
@@ -46,12 +46,16 @@ train() { # FOLDER OPTION...: the whole log goes to FOLDER.log, and the plugin's
 
 mask-transformer prepare "$corpus" --out "$shared/prepared" "${prepare[@]}" >&2
 train "$shared/warmup" "${warmup[@]}"
-train "$out/rounds" --criterion style_discriminator --init-generator "$shared/warmup/checkpoint_last.pt" "${rounds[@]}"
-[[ -d $out/model ]] ||
-  mask-transformer export "$shared/prepared" "$out/rounds/$checkpoint" --out "$out/model" ${masking[@]+"${masking[@]}"}
+trained=$shared/warmup
+if [[ ${rounds[*]:-} ]]; then
+  train "$out/rounds" --criterion style_discriminator --init-generator "$trained/checkpoint_last.pt" "${rounds[@]}"
+  trained=$out/rounds
+fi
+[[ -d $out/model ]] || mask-transformer export "$shared/prepared" "$trained/$checkpoint" --out "$out/model" \
+  ${masking[@]+"${masking[@]}"} ${packing[@]+"${packing[@]}"}
 
 if [[ ! -f $out/$split.done ]]; then
-  fairseq-generate "${plugin[@]}" --path "$out/rounds/$checkpoint" --gen-subset "$split" "${decode[@]}" \
+  fairseq-generate "${plugin[@]}" --path "$trained/$checkpoint" --gen-subset "$split" "${decode[@]}" \
     ${masking[@]+"${masking[@]}"} >"$out/generate-$split.txt"
   mask-transformer evaluate --data "$corpus" --split "$split" --save-outputs "$out/outputs" --overwrite --json \
     "$(basename "$1" .sh)=$out/generate-$split.txt" >"$out/scores-$split.json"

@@ -7,7 +7,9 @@ import torch
 from hypothesis import settings
 from support import PLUGIN, run
 
+from mask_transformer_plugin import StyleTransfer
 from mask_transformer_plugin.cli.main import main
+from mask_transformer_plugin.text.lines import read_lines
 from mask_transformer_plugin.text.synthetic import write_synthetic_corpus
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)
@@ -44,6 +46,7 @@ def yelp():
 def _prepare(folder, styles, train):
     write_synthetic_corpus(folder / "corpus", styles=styles, train=train, valid=40, test=20)
     small = ["--classifier-dim", "32", "--classifier-epochs", "6", "--classifier-lr", "0.01"]
+    small += ["--ranker-dim", "48", "--ranker-epochs", "8"]
     assert main(["prepare", str(folder / "corpus"), "--out", str(folder / "prepared"), *small]) == 0
     return folder / "prepared"
 
@@ -88,6 +91,16 @@ def checkpoint(prepared):
 def model_folder(prepared, checkpoint):
     assert main(["export", str(prepared), str(checkpoint), "--out", str(prepared.with_name("model"))]) == 0
     return prepared.with_name("model")
+
+
+@pytest.fixture(scope="session")
+def model(model_folder):
+    return StyleTransfer.load(model_folder, device="cpu")
+
+
+@pytest.fixture(scope="session")
+def negative(corpus):
+    return read_lines(corpus / "valid.negative.txt")
 
 
 @pytest.fixture(scope="session")

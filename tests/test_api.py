@@ -11,25 +11,17 @@ from mask_transformer_plugin.tasks.validation import words_kept
 from mask_transformer_plugin.text.lines import read_lines
 
 
-@pytest.fixture(scope="module")
-def model(model_folder):
-    return StyleTransfer.load(model_folder, device="cpu")
-
-
-@pytest.fixture(scope="module")
-def negative(corpus):
-    return read_lines(corpus / "valid.negative.txt")
-
-
-def test_a_trained_model_changes_the_style_and_keeps_the_content(model, negative):
-    results = model.transfer(negative, to="positive", source_style="negative")
+@pytest.mark.parametrize("decoding", ["plain", "guided"])
+def test_a_trained_model_changes_the_style_and_keeps_the_content(model, negative, decoding):
+    results = model.transfer(negative, to="positive", source_style="negative", decoding=decoding)
     assert fmean(result.confidence > 0.5 for result in results) >= 0.7
     assert fmean(words_kept(result.source.split(), result.text.split()) for result in results) >= 0.6
 
 
-def test_batched_equals_single(model, negative):
-    together = model.transfer(negative, to="positive")
-    alone = [model.transfer([text], to="positive")[0] for text in negative]
+@pytest.mark.parametrize("decoding", ["plain", "guided"])
+def test_batched_equals_single(model, negative, decoding):
+    together = model.transfer(negative, to="positive", decoding=decoding)
+    alone = [model.transfer([text], to="positive", decoding=decoding)[0] for text in negative]
     assert [(result.text, result.masked) for result in together] == [
         (result.text, result.masked) for result in alone
     ]
@@ -73,6 +65,22 @@ def test_a_moved_model_follows_its_edited_dictionary(model_folder, tmp_path):
     result = StyleTransfer.load(moved).mask(["The soup was cold."], source_style="negative")[0]
     assert result.masked == "<mask> was cold."
     assert not any(str(model_folder.parent).encode() in path.read_bytes() for path in moved.iterdir())
+
+
+def test_a_model_in_16_bits_is_half_the_size_and_writes_the_same(
+    prepared, checkpoint, model_folder, model, negative, tmp_path, command
+):
+    command("export", prepared, checkpoint, "--half", "--out", tmp_path / "half")
+    half, full = (
+        sum(path.stat().st_size for path in folder.glob("*.pt"))
+        for folder in (tmp_path / "half", model_folder)
+    )
+    assert half < 0.6 * full
+    pairs = zip(
+        *(each.transfer(negative, "positive") for each in (StyleTransfer.load(tmp_path / "half"), model)),
+        strict=True,
+    )
+    assert fmean(first.text == second.text for first, second in pairs) >= 0.9  # numerical ties aside
 
 
 def test_bad_arguments_are_named(model, model_folder):

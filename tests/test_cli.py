@@ -25,7 +25,7 @@ def test_help_imports_no_torch():
 
 def test_transfer_writes_one_line_for_each_line_and_nothing_else(model_folder, corpus, tmp_path):
     lines = [*read_lines(corpus / "test.negative.txt")[:2], "", "  "]
-    options = ["--model", model_folder, "--to", "positive", "--decoding", "plain"]
+    options = ["--model", model_folder, "--to", "positive"]
     done = run("mask-transformer", "transfer", *options, cwd=tmp_path, stdin="\n".join(lines))
     expected = [result.text for result in StyleTransfer.load(model_folder).transfer(lines, "positive")]
     assert done.stdout == "".join(f"{line}\n" for line in expected) and expected[2:] == ["", "  "]
@@ -38,7 +38,10 @@ def test_json_has_the_documented_fields(model_folder, corpus, command, arguments
     printed = command(*arguments, "--model", model_folder, "--from", "negative", "--json", path)
     records = list(map(json.loads, printed.out.splitlines()))
     assert [record["source"] for record in records] == read_lines(path)
-    assert all(list(record) == ["source", "masked", "text", "edits", "confidence"] for record in records)
+    assert all(
+        list(record) == ["source", "masked", "text", "edits", "confidence", "flagged", "alternatives"]
+        for record in records
+    )
     assert all("<mask>" in record["masked"] for record in records)
     assert {tuple(edit) for record in records for edit in record["edits"]} == {("start", "end", "old", "new")}
 

@@ -72,7 +72,7 @@ def test_generate_gives_what_the_api_gives(prepared, corpus, checkpoint, model_f
     output = run("fairseq-generate", prepared, *PLUGIN, *options, cwd=tmp_path).stdout
     sources = read_lines(corpus / "test.negative.txt")
     results = StyleTransfer.load(model_folder).transfer(
-        sources, "positive", source_style="negative", beam=beam
+        sources, "positive", source_style="negative", decoding="plain", beam=beam
     )
     assert tagged(output, "T") == list(enumerate(sources))
     assert tagged(output, "D") == [(index, result.text) for index, result in enumerate(results)]
@@ -90,8 +90,61 @@ def test_interactive_masks_raw_text_and_picks_the_other_style(
     for index, target in enumerate(["positive", "negative"]):
         assert tagged(output, "S")[index][1].startswith(f"<style:{1 - index}> ")
         assert "<mask>" in tagged(output, "S")[index][1]
-        assert tagged(output, "D")[index][1] == model.transfer([lines[index]], target)[0].text
+        assert (
+            tagged(output, "D")[index][1] == model.transfer([lines[index]], target, decoding="plain")[0].text
+        )
     assert len(tagged(output, "D")) == 3
+
+
+def test_guided_generate_follows_its_controls_as_the_api_does(prepared, corpus, checkpoint, model, tmp_path):
+    sources = read_lines(corpus / "test.negative.txt")
+    free = model.transfer(sources, "positive", source_style="negative", strength=0.8)
+    lists = {"keep": [free[0].edits[0].old.strip()], "add": ["/^The/"], "ban": [free[1].edits[0].new.strip()]}
+    options = ["--path", checkpoint, "--target-style", "positive", "--decoding", "guided", "--strength", 0.8]
+    for name, entries in lists.items():
+        (tmp_path / name).write_bytes("\r\n".join(["", *entries, ""]).encode("utf-8-sig"))
+        options += [f"--{name}-file", name]
+    output = run("fairseq-generate", prepared, *PLUGIN, *options, cwd=tmp_path).stdout
+    results = model.transfer(sources, "positive", source_style="negative", strength=0.8, **lists)
+    assert tagged(output, "D") == [(index, result.text) for index, result in enumerate(results)]
+    assert results[0].text != free[0].text and results[1].text != free[1].text
+
+
+def test_interactive_follows_marks_and_leaves_the_target_style_alone(prepared, checkpoint, model, tmp_path):
+    lines = [
+        "The soup was [[bland]].",
+        "The soup was [[awful]].",
+        "The [[soup]] was awful.",
+        "The soup was delicious.",
+    ]
+    options = ["--path", checkpoint, "--decoding", "guided", "--marked", "--target-style", "positive"]
+    options += ["--buffer-size", 4, "--batch-size", 4]
+    output = run(
+        "fairseq-interactive", prepared, *PLUGIN, *options, cwd=tmp_path, stdin="\n".join(lines)
+    ).stdout
+    expected = [result.text for result in model.transfer(lines, "positive", marked=True)]
+    assert [text for _, text in tagged(output, "D")] == expected and expected[3] == lines[3]
+    assert "not transferred: The soup was awful." in output
+
+
+def test_a_sample_does_not_depend_on_its_batch(prepared, checkpoint, tmp_path):
+    options = [
+        prepared,
+        *PLUGIN,
+        "--path",
+        checkpoint,
+        "--sampling",
+        "--beam",
+        2,
+        "--nbest",
+        2,
+        "--max-len-b",
+        30,
+    ]
+    first = tagged(run("fairseq-generate", *options, "--batch-size", 7, cwd=tmp_path).stdout, "D")
+    second = run("fairseq-generate", *options, "--target-style", "negative", cwd=tmp_path).stdout
+    assert tagged(second, "D") == first[40:]
+    assert len(set(first)) > 60  # a sentence's two samples mostly differ
 
 
 def test_a_checkpoint_of_another_corpus_is_refused(prepared_three, checkpoint, tmp_path):

@@ -3,20 +3,23 @@
 import math
 import sys
 from dataclasses import replace
+from statistics import fmean
 
 import pytest
 import torch
 from pytest import approx
 from support import build_trainer, parse_training, same_weights, snapshot, tiny_infill
 
-from mask_transformer_plugin import InputError
-from mask_transformer_plugin.criterions.soft_sampling import infill_loss, soft_sample
-from mask_transformer_plugin.data.lexicon import NOTHING
+from mask_transformer_plugin import InputError, StyleTransfer
+from mask_transformer_plugin.criterions.soft_sampling import infill_loss, overuse_loss, soft_sample
+from mask_transformer_plugin.data.lexicon import FIRST_WORD, NOTHING, Lexicon
 from mask_transformer_plugin.data.prepared import PreparedFolder
 from mask_transformer_plugin.decoding.infill_search import InfillSearch
+from mask_transformer_plugin.model_folder import Model
 from mask_transformer_plugin.models.infiller import Infiller, mean_over_pieces
 from mask_transformer_plugin.models.piece_cnn import PieceCNN
 from mask_transformer_plugin.models.pretrained import load_pretrained
+from mask_transformer_plugin.text.lines import read_lines
 from mask_transformer_plugin.text.words import split_words
 
 SOFT_SAMPLING = ["--criterion", "style_discriminator", "--reconstruction-updates", 1, "--rounds", 2]
@@ -45,6 +48,11 @@ def test_equation_11_sharpens_the_distribution_as_tau_falls():
     logits = torch.tensor([[0.0, math.log(3)]])
     assert soft_sample(logits, 1)[0].tolist() == approx([1 / 4, 3 / 4])
     assert soft_sample(logits, 0.5)[0].tolist() == approx([1 / 10, 9 / 10])
+
+
+def test_only_a_word_with_over_a_hundredth_of_the_fills_is_overused():
+    loss = overuse_loss(torch.tensor([[0.25, 0.75]]), torch.tensor([[0.2, 0.001]]))
+    assert loss.item() == approx(0.25 * math.log(20))
 
 
 def test_equation_8_puts_a_certain_fill_where_the_word_itself_would_stand():
@@ -91,6 +99,16 @@ def test_fills_are_whole_corpus_words_and_the_rest_is_untouched(folder, tiny_enc
         assert {folder.preprocessor.subwords.decode(each.tokens) for each in found} <= allowed
 
 
+@pytest.mark.parametrize(
+    ("text", "at", "fill", "filled"),
+    [("awful😡", 1, "soup", "awful soup"), ("(awful", 0, "soup", "soup awful"), ("很差", 1, "好", "很好")],
+)
+def test_a_fill_is_spaced_as_its_script_needs(folder, tiny_encoder, text, at, fill, filled):
+    lexicon = Lexicon(load_pretrained(str(tiny_encoder))[1], [fill], folder.preprocessor)
+    words = lexicon.fill(sentence(folder, text).words, at, FIRST_WORD)
+    assert folder.preprocessor.subwords.decode(token for word in words for token in word) == filled
+
+
 def test_no_word_fills_two_masks_and_a_sentence_never_vanishes(folder, tiny_encoder):
     model = build(folder, tiny_encoder)
     decode = folder.preprocessor.subwords.decode
@@ -115,6 +133,23 @@ def test_variety_favours_the_rarer_of_two_equally_likely_words(folder, tiny_enco
         assert folder.preprocessor.subwords.decode(best.tokens) == model.lexicon.words[word]
 
 
+def test_guided_decoding_and_its_controls_work_with_an_infiller(folder, tiny_encoder):
+    model = StyleTransfer(Model(folder.preprocessor, build(folder, tiny_encoder), longest_sentence=20))
+    texts = read_lines(folder.path.with_name("corpus") / "valid.negative.txt")[:12]
+    plain, guided = (
+        fmean(
+            each.confidence
+            for each in model.transfer(texts, "neutral", source_style="negative", decoding=name)
+        )
+        for name in ("plain", "guided")
+    )
+    assert guided > plain
+    (result,) = model.transfer(
+        ["Zoë said the soup was awful."], "positive", source_style="negative", strength=1, keep=["soup"]
+    )
+    assert "Zoë" in result.text and "soup" in result.text and "awful" not in result.text
+
+
 def test_soft_sampling_moves_the_upper_layers_and_not_the_classifier(prepared_three, tiny_encoder):
     options = [*SOFT_SAMPLING, "--frozen-layers", 1]
     trainer, batches = build_trainer(prepared_three, *options, model=tiny_infill(tiny_encoder))
@@ -122,9 +157,9 @@ def test_soft_sampling_moves_the_upper_layers_and_not_the_classifier(prepared_th
     lower, upper = model.encoder.model.bert.encoder.layer
     assert "style_loss" not in trainer.train_step([next(batches)]) and not criterion.is_trained
     assert "style_loss" in trainer.train_step([next(batches)])
-    before = [snapshot(part) for part in (lower, upper, criterion)]
+    before = [snapshot(part) for part in (lower, upper, criterion.classifier)]
     trainer.train_step([next(batches)])
-    after = [snapshot(part) for part in (lower, upper, criterion)]
+    after = [snapshot(part) for part in (lower, upper, criterion.classifier)]
     assert list(map(same_weights, before, after)) == [True, False, True]
 
     batch = next(batches)
@@ -138,6 +173,7 @@ def test_soft_sampling_moves_the_upper_layers_and_not_the_classifier(prepared_th
 def test_the_slides_settings_are_available_by_name(prepared):
     args = parse_training(prepared, "--arch=mask_infill", "--criterion=style_discriminator", "--preset=paper")
     assert (args.encoder, args.frozen_layers) == ("google-bert/bert-base-uncased", 0)
+    assert (args.overuse_weight, args.fill_order) == (0, "together")
     assert (args.lr, args.batch_size, args.reconstruction_updates / args.max_update) == ([2e-5], 32, 10 / 16)
 
 
@@ -155,9 +191,13 @@ def test_bad_options_are_named(prepared_three, tiny_encoder, options, cause):
         build_trainer(prepared_three, *SOFT_SAMPLING, *options, model=tiny_infill(tiny_encoder))
 
 
-def test_a_missing_encoder_or_library_is_named(tmp_path, monkeypatch):
+def test_a_missing_encoder_or_library_is_named(folder, tiny_encoder, tmp_path, monkeypatch):
+    saved = build(folder, tiny_encoder).config
     with pytest.raises(InputError, match="cannot load .* as a masked language model"):
         load_pretrained(str(tmp_path))
     monkeypatch.setitem(sys.modules, "transformers", None)
+    monkeypatch.setitem(sys.modules, "tokenizers", None)
+    with pytest.raises(InputError, match="pip install transformers"):
+        Infiller(saved, folder.preprocessor)
     with pytest.raises(InputError, match="pip install transformers"):
         load_pretrained(str(tmp_path))

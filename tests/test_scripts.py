@@ -9,7 +9,7 @@ from support import BIN, ENVIRONMENT, ROOT, TINY_RUN
 from mask_transformer_plugin.text.lines import read_lines
 
 RECIPE = f"""
-prepare=(--classifier-dim 8 --classifier-epochs 1)
+prepare=(--classifier-dim 8 --classifier-epochs 1 --ranker-dim 8 --ranker-epochs 1)
 model=({" ".join(TINY_RUN)})
 warmup=(--max-update 2)
 rounds=(--discriminator-warmup-updates 1 --rounds 1)

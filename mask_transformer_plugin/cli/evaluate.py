@@ -65,6 +65,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=("ref_bleu", "self_bleu", "corpus_bleu"),
         help="the BLEU to plot (default: ref_bleu where there are references, else self_bleu)",
     )
+    parser.add_argument("--plot-curve", metavar="PREFIX", help="join the systems whose names begin so")
     parser.add_argument(
         "--save-outputs", type=Path, metavar="FOLDER", help="also write one system's outputs as a folder"
     )
@@ -102,7 +103,12 @@ def run(args: argparse.Namespace) -> None:
     from ..evaluation.pretrained_classifier import PretrainedClassifier
     from ..evaluation.scoring import evaluate
 
-    for option, needed in (("label", "classifier"), ("plot_bleu", "plot"), ("against", "resamples")):
+    for option, needed in (
+        ("label", "classifier"),
+        ("plot_bleu", "plot"),
+        ("plot_curve", "plot"),
+        ("against", "resamples"),
+    ):
         if getattr(args, option) and not getattr(args, needed):
             raise InputError(f"--{option.replace('_', '-')} has no effect without --{needed}")
     if args.plot:
@@ -112,6 +118,8 @@ def run(args: argparse.Namespace) -> None:
     names = [system.name for system in systems]
     if args.against and args.against not in names:
         raise InputError(f"--against {args.against}: no such system; the systems are {', '.join(names)}")
+    if args.plot_curve and not any(name.startswith(args.plot_curve) for name in names):
+        raise InputError(f"--plot-curve {args.plot_curve}: no system's name begins so: {', '.join(names)}")
     if args.save_outputs:
         if len(systems) > 1:
             raise InputError(f"--save-outputs takes one system; got {', '.join(names)}")
@@ -133,7 +141,7 @@ def run(args: argparse.Namespace) -> None:
         else report.as_tables(evaluation, markdown=args.markdown)
     )
     if args.plot:
-        plot.write_plot(evaluation, args.plot, args.plot_bleu)
+        plot.write_plot(evaluation, args.plot, args.plot_bleu, args.plot_curve)
 
 
 def _label(text: str) -> tuple[str, str]:

@@ -14,6 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("checkpoint", type=Path, metavar="CHECKPOINT", help="such as checkpoint_best.pt")
     add_output_options(parser, "MODEL", "model folder")
     parser.add_argument("--mask-share", type=float, metavar="N", help="mask this share, not the checkpoint's")
+    parser.add_argument("--half", action="store_true", help="store weights in 16 bits, at half the size")
 
 
 def run(args: argparse.Namespace) -> None:
@@ -21,6 +22,10 @@ def run(args: argparse.Namespace) -> None:
     from ..model_folder import export_model
 
     export_model(
-        PreparedFolder(args.prepared, args.mask_share), args.checkpoint, args.out, overwrite=args.overwrite
+        PreparedFolder(args.prepared, args.mask_share),
+        args.checkpoint,
+        args.out,
+        overwrite=args.overwrite,
+        half=args.half,
     )
     logger.info("wrote the model to %s", args.out)

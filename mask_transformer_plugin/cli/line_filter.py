@@ -3,18 +3,23 @@
 import argparse
 import io
 import json
+import logging
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from dataclasses import asdict
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
+from ..errors import InputError
 from ..text.lines import open_binary, stream_lines
+from ..text.marks import take_marks
 
 if TYPE_CHECKING:
     from ..api import Result
+
+logger = logging.getLogger(__name__)
 
 _LINES_PER_BATCH = 1024
 # Other programs may take these for line endings, and JSON lets them stand unescaped.
@@ -36,7 +41,9 @@ def add_filter_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--device", help="such as cpu or cuda:1 (default: a CUDA GPU if there is one)")
 
 
-def filter_lines(args: argparse.Namespace, process: Callable[[list[str]], list["Result"]]) -> None:
+def filter_lines(
+    args: argparse.Namespace, process: Callable[[list[str]], list["Result"]], *, marked: bool = False
+) -> None:
     from tqdm import tqdm
 
     process([])  # bad options are refused before waiting for input
@@ -48,16 +55,31 @@ def filter_lines(args: argparse.Namespace, process: Callable[[list[str]], list["
         total = None
         if stream.seekable():  # a first pass gives the time left, and finds bad bytes before any output
             position = stream.tell()
-            total = sum(1 for _ in stream_lines(stream, name))
+            total = sum(1 for _ in _lines(stream, name, marked))
             stream.seek(position)
         typed = stream.isatty()
-        lines = stream_lines(stream, name)
+        lines, number = _lines(stream, name, marked), 0
         with tqdm(total=total, unit=" lines", delay=5, mininterval=2, disable=typed) as progress:
             while batch := list(islice(lines, 1 if typed else _LINES_PER_BATCH)):
                 for result in process(batch):
+                    number += 1
                     print(_as_json(result) if args.json else result.text)
+                    if result.flagged and not args.json:
+                        logger.warning(
+                            "%s, line %d: not transferred (confidence %.2f)", name, number, result.confidence
+                        )
                 sys.stdout.flush()
                 progress.update(len(batch))
+
+
+def _lines(stream: io.BufferedReader, name: str, marked: bool) -> Iterator[str]:
+    for number, line in enumerate(stream_lines(stream, name), start=1):
+        try:
+            if marked:
+                take_marks(line)
+        except InputError as error:
+            raise InputError(f"{name}, line {number}: {error}") from error
+        yield line
 
 
 def _as_json(result: "Result") -> str:

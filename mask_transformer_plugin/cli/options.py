@@ -49,6 +49,18 @@ def add_preparation_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--vocab-size", type=number(int, 1, 10**6), metavar="N", help="subwords (default: from the corpus)"
     )
+    group.add_argument(
+        "--ranker-dim",
+        type=number(int, 8, 4096),
+        metavar="N",
+        help="the width of the ranker's language model (default: from the corpus)",
+    )
+    group.add_argument(
+        "--ranker-epochs",
+        type=number(int, 1),
+        metavar="N",
+        help="its passes over the corpus (default: from the corpus)",
+    )
 
 
 def preparation_settings(args: argparse.Namespace) -> "PreparationSettings":
@@ -56,10 +68,21 @@ def preparation_settings(args: argparse.Namespace) -> "PreparationSettings":
 
     given = {s.name: value for s in fields(MaskerSettings) if (value := getattr(args, s.name)) is not None}
     return PreparationSettings(
-        masker_settings(args.preset, given), args.vocab_size, args.dictionary, args.seed
+        masker_settings(args.preset, given),
+        args.vocab_size,
+        args.dictionary,
+        args.seed,
+        args.ranker_dim,
+        args.ranker_epochs,
     )
 
 
 def given_preparation_flags(args: argparse.Namespace) -> list[str]:
-    names = [*(setting.name for setting in fields(MaskerSettings)), "dictionary", "vocab_size"]
+    names = [
+        *(setting.name for setting in fields(MaskerSettings)),
+        "dictionary",
+        "vocab_size",
+        "ranker_dim",
+        "ranker_epochs",
+    ]
     return ["--" + name.replace("_", "-") for name in names if getattr(args, name) is not None]

@@ -22,6 +22,8 @@ logger = logging.getLogger(__name__)
 
 _CLASSIFIER_SENTENCES = 150_000
 _CLASSIFIER_LR = 2e-3
+_FAIR_SHARE = 0.01  # of a style's fills; a word pays nothing up to this
+_MEMORY = 0.9  # of the running mean of those shares, from one update to the next
 
 
 def soft_sample(logits: Tensor, temperature: float) -> Tensor:
@@ -34,16 +36,30 @@ def infill_loss(reconstruction: Tensor, attribute: Tensor, eta: float) -> Tensor
     return reconstruction + eta * attribute
 
 
+def overuse_loss(fills: Tensor, shares: Tensor) -> Tensor:
+    """Ours, against a few words for everything. fills, and their style's recent `shares`: [masks, words]."""
+    return (fills * (shares / _FAIR_SHARE).clamp(min=1).log()).sum()
+
+
 class SoftSamplingCriterion(FairseqCriterion):
     """What `--criterion style_discriminator` means for `--arch mask_infill`."""
 
     is_trained: Tensor
+    shares: Tensor  # [styles, words]
 
-    def __init__(self, task: Any, model: Infiller, *, eta: float, temperature: float) -> None:
+    def __init__(self, task: Any, model: Infiller, *, eta: float, temperature: float, overuse: float) -> None:
         super().__init__(task)
         if not 0 <= eta < math.inf or not 0 < temperature < math.inf:
             raise InputError(f"--eta must be at least 0 and --tau above 0; got {eta} and {temperature}")
-        self.num_styles, self.eta, self.temperature = len(task.styles), eta, temperature
+        if not 0 <= overuse < math.inf:
+            raise InputError(f"--overuse-weight must be at least 0; got {overuse}")
+        self.num_styles, self.eta, self.temperature, self.overuse = (
+            len(task.styles),
+            eta,
+            temperature,
+            overuse,
+        )
+        self.register_buffer("shares", torch.zeros(model.word_bias.shape))
         self.classifier = PieceCNN(model.lexicon.spellings(), self.num_styles).requires_grad_(False)
         self.register_buffer("is_trained", torch.tensor(False))
 
@@ -85,12 +101,25 @@ class SoftSamplingCriterion(FairseqCriterion):
             attribute = self.attribute_loss(sample, logits[1], wanted[1])
             log |= {"style_loss": attribute.item(), "style_count": len(styles)}
             loss = infill_loss(loss, attribute, self.eta)
+            if self.overuse:
+                loss = loss + self.overuse * self._overuse(
+                    logits[1], wanted[1][sample["flags"].nonzero()[:, 0]]
+                )
         return loss, sample["nsentences"], log | {"loss": loss.item()}
 
     def attribute_loss(self, sample: Batch, logits: Tensor, targets: Tensor) -> Tensor:
         """Mask and Infill's equation 9."""
         fills = soft_sample(logits, self.temperature)
         return losses.judgement_loss(self.classifier.eval()(sample["words"], sample["flags"], fills), targets)
+
+    def _overuse(self, logits: Tensor, targets: Tensor) -> Tensor:
+        """logits [masks, words], targets [masks]."""
+        fills = logits.float().softmax(dim=-1)
+        for style in targets.unique().tolist():
+            self.shares[style].lerp_(
+                fills[targets == style].detach().mean(dim=0).to(self.shares), 1 - _MEMORY
+            )
+        return overuse_loss(fills, self.shares[targets])
 
     @classmethod
     def reduce_metrics(cls, logging_outputs: list[Log]) -> None:

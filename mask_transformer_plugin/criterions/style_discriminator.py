@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Optional
 
 import torch
 from fairseq import metrics
@@ -32,8 +32,11 @@ class StyleDiscriminatorConfig(FairseqDataclass):
     reconstruction_weight: float = field(
         default=0.25, metadata={"help": "weight of the reconstruction loss against the style loss, in rounds"}
     )
-    eta: float = field(default=2.0, metadata={"help": "mask_infill: weight of the classifier's loss"})
+    eta: float = field(default=8.0, metadata={"help": "mask_infill: weight of the classifier's loss"})
     tau: float = field(default=1.0, metadata={"help": "mask_infill: temperature of soft sampling"})
+    overuse_weight: Optional[float] = field(  # noqa: UP045 (fairseq does not know `float | None`)
+        default=None, metadata={"help": "mask_infill: weight of the loss on words that fill too many masks"}
+    )
 
 
 @register_criterion(CRITERION_NAME, dataclass=StyleDiscriminatorConfig)

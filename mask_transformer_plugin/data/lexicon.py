@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from ..text.subwords import PAD
-from ..text.words import Word
+from ..text.words import Word, split_words
 from .datasets import Batch, pad_tokens
 from .preprocessor import Preprocessor
 from .sentence import Sentence
@@ -57,12 +57,17 @@ class Lexicon:
     def word_id(self, word: Sequence[int]) -> int:
         return self._ids.get(self._read(tuple(word)).strip(), NO_ID) if word else NOTHING
 
-    def spell(self, word_id: int, *, in_place_of: Sequence[int]) -> tuple[int, ...]:
-        """A fill word in the task's subwords, spaced as the word that it replaces."""
+    def fill(self, words: Sequence[Sequence[int]], at: int, word_id: int) -> list[Sequence[int]]:
+        """`words` with a fill word at `at`, spaced as the word that it replaces or else as the next one."""
+        before, after = list(words[:at]), list(words[at + 1 :])
         if word_id == NOTHING:
-            return ()
-        spaced = not in_place_of or self._read(tuple(in_place_of)).startswith(" ")
-        return self._subwords.encode(Word(self.words[word_id], 0, 0, spaced))
+            return [*before, (), *after]
+        text, left = self.words[word_id], self._read(tuple(next(filter(None, reversed(before)), ())))
+        model = self._read(tuple(next(filter(None, words[at:]), ())))
+        spaced = not left or model.startswith(" ") or _would_join(left, text)
+        if after and after[0] and _would_join(text, right := self._read(tuple(after[0]))):
+            after[0] = self._subwords.encode(Word(right, 0, 0, True))
+        return [*before, self._subwords.encode(Word(text, 0, 0, spaced)), *after]
 
     def spellings(self) -> list[tuple[int, ...]]:
         """Each fill word's pieces."""
@@ -114,3 +119,7 @@ class Lexicon:
         if text.strip() == self._form.number_placeholder:
             text = f" {_A_NUMBER}"
         return tuple(self._tokenizer.encode(text, add_special_tokens=False).ids)
+
+
+def _would_join(left: str, right: str) -> bool:
+    return len(split_words(left + right)) < len(split_words(left)) + len(split_words(right))

@@ -16,6 +16,7 @@ from ..masking.classifier_training import train_classifier
 from ..masking.dictionary import Phrase, StyleDictionary
 from ..masking.masker import Masker
 from ..masking.settings import MaskerSettings
+from ..ranking.training import calibrate, train_ranker
 from ..storage import file_digest
 from ..text.corpus import Corpus, hold_out_valid
 from ..text.form import TextForm
@@ -39,6 +40,8 @@ class PreparationSettings:
     vocab_size: int | None = None  # None: by the corpus's size
     dictionary: Path | None = None  # a table to use in place of a computed one
     seed: int = 1
+    ranker_dim: int | None = None  # None: by the corpus's size
+    ranker_epochs: int | None = None
 
 
 def origin_of(corpus: Corpus, settings: PreparationSettings) -> dict[str, Any]:
@@ -102,10 +105,7 @@ def _learn_preprocessor(corpus: Corpus, settings: PreparationSettings) -> tuple[
     sample = list(map(split_words, random.Random(settings.seed).sample(lines, min(len(lines), _SAMPLE))))
     form = TextForm.detect(sample)
 
-    keys = {
-        style: [tuple(map(sys.intern, word_keys(split_words(line)))) for line in train[style]]
-        for style in corpus.styles
-    }
+    keys = {style: _keys_of(train[style]) for style in corpus.styles}
     lengths = [len(sentence) for group in keys.values() for sentence in group]
     # A subword needs some dozens of occurrences for the generator to learn to copy it.
     vocab_size = settings.vocab_size or min(8000, max(1000, sum(lengths) // 60))
@@ -125,7 +125,20 @@ def _learn_preprocessor(corpus: Corpus, settings: PreparationSettings) -> tuple[
         max_markers=masking.max_markers,
         chances=chances if masking.masker == "fusion-product" else None,
     )
-    return Preprocessor(form, subwords, Masker(corpus.styles, classifier, dictionary, masking)), max(lengths)
+    ranker = train_ranker(
+        classifier,
+        list(keys.values()),
+        dim=settings.ranker_dim,
+        epochs=settings.ranker_epochs,
+        seed=settings.seed,
+    )
+    calibrate(ranker, [_keys_of(corpus.splits["valid"][style]) for style in corpus.styles])
+    masker = Masker(corpus.styles, classifier, dictionary, masking)
+    return Preprocessor(form, subwords, masker, ranker), max(lengths)
+
+
+def _keys_of(lines: Sequence[str]) -> list[tuple[str, ...]]:
+    return [tuple(map(sys.intern, word_keys(split_words(line)))) for line in lines]
 
 
 def _mask_split(preprocessor: Preprocessor, groups: dict[str, list[str]]) -> Iterator[Sentence]:

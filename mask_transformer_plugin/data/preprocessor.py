@@ -1,4 +1,4 @@
-"""All that turns raw text into masked subwords. Prepared folders and model folders each hold a copy."""
+"""All that reads text: its form, subwords, masker and ranker. Prepared and model folders each hold a copy."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -10,15 +10,17 @@ from ..masking.classifier import AttentionClassifier
 from ..masking.dictionary import StyleDictionary
 from ..masking.masker import Masker
 from ..masking.settings import MaskerSettings
+from ..ranking.ranker import Ranker
 from ..text.corpus import style_index
 from ..text.form import TextForm
 from ..text.subwords import Subwords
-from ..text.words import Word, word_keys
+from ..text.words import Word, split_words, word_keys
 from .sentence import Sentence
 
 DICTIONARY_FILE = "dictionary.tsv"
 _SUBWORDS_FILE = "subwords.model"
 _CLASSIFIER_FILE = "classifier.pt"
+_RANKER_FILE = "ranker.pt"
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Preprocessor:
     form: TextForm
     subwords: Subwords
     masker: Masker
+    ranker: Ranker  # it shares the masker's classifier
 
     @property
     def styles(self) -> Sequence[str]:
@@ -35,21 +38,31 @@ class Preprocessor:
         return None if name is None else style_index(self.styles, name)
 
     def mask(self, sentences: Sequence[Sequence[Word]], style: int | None) -> list[Sentence]:
-        masks = self.masker.mask([word_keys(words) for words in sentences], style)
+        """Without `style`, each sentence's is guessed."""
+        keys = list(map(word_keys, sentences))
+        if style is None:
+            styles = [int(verdict.styles.argmax()) for verdict in self.ranker.read(keys)]
+        else:
+            styles = [style] * len(keys)
+        masks = self.masker.mask(keys, styles)
         return [
             Sentence(own, [self.subwords.encode(word) for word in words], scores.tolist(), flags.tolist())
-            for words, (own, scores, flags) in zip(sentences, masks, strict=True)
+            for words, own, (scores, flags) in zip(sentences, styles, masks, strict=True)
         ]
+
+    def keys_of(self, tokens: Sequence[int]) -> tuple[str, ...]:
+        return tuple(word_keys(split_words(self.subwords.decode(tokens))))
 
     def other_style(self, style: int) -> int:
         if len(self.styles) > 2:
             raise InputError(f"name the target style: there are more than two ({', '.join(self.styles)})")
         return 1 - style
 
-    def save(self, folder: Path) -> dict[str, Any]:
+    def save(self, folder: Path, *, half: bool = False) -> dict[str, Any]:
         """Write the files, and return the entries for the folder's manifest."""
         (folder / _SUBWORDS_FILE).write_bytes(self.subwords.model)
-        self.masker.classifier.save(folder / _CLASSIFIER_FILE)
+        self.masker.classifier.save(folder / _CLASSIFIER_FILE, half=half)
+        self.ranker.save(folder / _RANKER_FILE, half=half)
         self.masker.dictionary.save(folder / DICTIONARY_FILE)
         return {
             "styles": list(self.styles),
@@ -66,4 +79,5 @@ class Preprocessor:
             StyleDictionary.load(folder / DICTIONARY_FILE, styles, form.clitics),
             MaskerSettings(**manifest["masker"]),
         )
-        return cls(form, Subwords((folder / _SUBWORDS_FILE).read_bytes()), masker)
+        ranker = Ranker.load(folder / _RANKER_FILE, masker.classifier)
+        return cls(form, Subwords((folder / _SUBWORDS_FILE).read_bytes()), masker, ranker)

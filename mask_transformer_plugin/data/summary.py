@@ -5,7 +5,6 @@ import random
 from statistics import fmean
 
 from ..text.subwords import Subwords
-from ..text.words import split_words, word_keys
 from .prepared import PreparedFolder
 from .sentence import Sentence
 
@@ -24,7 +23,7 @@ def summarise(prepared: PreparedFolder) -> str:
     details, accuracies = [], []
     for index, style in enumerate(prepared.styles):
         sentences = [sentence for sentence in valid if sentence.style == index]
-        keys = [word_keys(split_words(subwords.decode(sentence.tokens()))) for sentence in sentences]
+        keys = [prepared.preprocessor.keys_of(sentence.tokens()) for sentence in sentences]
         accuracies.append(fmean(guess == index for guess in masker.classifier.predict(keys)))
         markers = masker.dictionary.ranked(style)
         sizes = ", ".join(

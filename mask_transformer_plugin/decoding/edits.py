@@ -1,6 +1,6 @@
 """Turning the generator's output into edits of the user's own text."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import groupby, pairwise
@@ -34,39 +34,64 @@ def apply_edits(source: str, edits: Iterable[Edit]) -> str:
     return "".join([*parts, source[position:]])
 
 
-def mask_edits(source: str, words: Sequence[Word], flags: Sequence[bool]) -> list[Edit]:
-    """One mask for each run of flagged words, as the generator sees them."""
-    edits = []
+def mask_edits(
+    source: str, words: Sequence[Word], flags: Sequence[bool], gaps: Iterable[int] = ()
+) -> list[Edit]:
+    """One mask for each run of flagged words, as the generator sees them, and one before each of `gaps`."""
+    starts = [words[gap].start for gap in gaps if not any(flags[max(0, gap - 1) : gap + 1])]
+    edits = [Edit(start, start, "", f"{MASK_TEXT} ") for start in starts]
     for masked, pairs in groupby(zip(words, flags, strict=True), key=lambda pair: pair[1]):
         if masked:
             run = [word for word, _ in pairs]
             edits.append(Edit(run[0].start, run[-1].end, source[run[0].start : run[-1].end], MASK_TEXT))
-    return edits
+    return sorted(edits, key=lambda edit: edit.start)
 
 
-def output_edits(source: str, words: Sequence[Word], output: str, form: TextForm) -> list[Edit]:
-    """The edits that make `words`, a sentence of `source` in the corpus's form, say `output`."""
-    return _Splicer(source, words, form).edits(split_words(output)) if words else []
+def output_edits(
+    source: str, words: Sequence[Word], output: str, form: TextForm, kept: Collection[int] = ()
+) -> list[Edit]:
+    """The edits that make `words`, a sentence of `source` in the corpus's form, say `output`.
+
+    None falls on the words `kept`, which the output must have in their order.
+    """
+    return _Splicer(source, words, form, kept).edits(split_words(output)) if words else []
+
+
+def _differences(old: list[str], new: list[str], kept: Collection[int]) -> list[tuple[int, int, int, int]]:
+    """The ranges of `old` that became ranges of `new`."""
+    found = [
+        step[1:]
+        for step in SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
+        if step[0] != "equal"
+    ]
+    touched = [index for first, last, _, _ in found for index in range(first, last) if index in kept]
+    if not touched:
+        return found
+    # The longest match has crossed a kept word. Pin the first of those, and match each side of it alone.
+    pin = min(kept)
+    if old[pin].lower() not in (lowered := [word.lower() for word in new]):
+        return found
+    at = lowered.index(old[pin].lower())
+    rest = _differences(old[pin + 1 :], new[at + 1 :], {index - pin - 1 for index in kept if index > pin})
+    shifted = [(a + pin + 1, b + pin + 1, c + at + 1, d + at + 1) for a, b, c, d in rest]
+    return _differences(old[:pin], new[:at], ()) + shifted
 
 
 class _Splicer:
-    def __init__(self, source: str, words: Sequence[Word], form: TextForm) -> None:
-        self.source, self.words, self.form = source, words, form
+    def __init__(self, source: str, words: Sequence[Word], form: TextForm, kept: Collection[int]) -> None:
+        self.source, self.words, self.form, self.kept = source, words, form, kept
         # Text that is itself written like a tokenised corpus gets its new words written that way too.
         tokenised = any(self._clings(word.text) and word.start > left.end for left, word in pairwise(words))
         self.rejoin = bool(form.detached) and not tokenised
         self.capitalised = form.lowercased and self._typed(words[0])[0].isupper()
 
     def edits(self, output: list[Word]) -> list[Edit]:
-        matcher = SequenceMatcher(
-            None, [w.text for w in self.words], [w.text for w in output], autojunk=False
-        )
         edits = []
-        for kind, first, last, new_first, new_last in matcher.get_opcodes():
-            if kind != "equal":
-                new = self._with_numbers(output[new_first:new_last], self.words[first:last])
-                following = output[new_last] if last < len(self.words) else None
-                edits.append(self._edit(first, last, new, following))
+        before, after = ([word.text for word in words] for words in (self.words, output))
+        for first, last, new_first, new_last in _differences(before, after, self.kept):
+            new = self._with_numbers(output[new_first:new_last], self.words[first:last])
+            following = output[new_last] if last < len(self.words) else None
+            edits.append(self._edit(first, last, new, following))
         return [edit for edit in edits if edit.old != edit.new]
 
     def _edit(self, first: int, last: int, new: list[Word], following: Word | None) -> Edit:
@@ -93,7 +118,8 @@ class _Splicer:
         if first == 0 and self.capitalised:
             if following and not (new and last):  # the capital moves to or from the first word that stays
                 typed = self._typed(words[last])
-                text += typed[0] if last or typed.isupper() else typed[0].lower()
+                is_name = typed.isupper() or typed[1:] != typed[1:].lower() or last in self.kept
+                text += typed[0] if last or is_name else typed[0].lower()
                 end += 1
             text = text[:1].upper() + text[1:]
         return self._trimmed(start, end, text)

@@ -1,13 +1,9 @@
-"""What every search takes and gives, and fairseq's view of one."""
+"""What every search takes and gives."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import torch
-
-from ..data.datasets import Batch
 from ..data.sentence import Sentence
-from ..text.subwords import EOS
 
 
 class Hypothesis(NamedTuple):
@@ -19,24 +15,35 @@ class Hypothesis(NamedTuple):
 Search = Callable[[Sequence[Sentence], Sequence[int]], list[list[Hypothesis]]]
 
 
-class FairseqSearch:
-    """Stands in for fairseq's SequenceGenerator in fairseq-generate and fairseq-interactive."""
+class Plan(NamedTuple):
+    """Where a sentence is masked."""
 
-    eos = EOS
+    words: frozenset[int] = frozenset()
+    gaps: frozenset[int] = frozenset()  # masks that hide nothing, each before the word of that index
 
-    def __init__(self, search: Search, read: Callable[[Batch], tuple[list[Sentence], list[int]]]) -> None:
-        self._search, self._read = search, read
+    def apply(self, sentence: Sentence) -> Sentence:
+        words, scores = list(sentence.words), list(sentence.scores)
+        flags = [index in self.words for index in range(len(words))]
+        for gap in sorted(self.gaps, reverse=True):
+            words.insert(gap, ())
+            scores.insert(gap, 0.0)
+            flags.insert(gap, True)
+        return Sentence(sentence.style, words, scores, flags)
 
-    def generate(self, models: Any, sample: Batch, **unused: Any) -> list[list[dict[str, Any]]]:
-        return [list(map(_as_fairseq, found)) for found in self._search(*self._read(sample))]
+
+class Request(NamedTuple):
+    """A sentence to transfer, and the user's wishes for it."""
+
+    sentence: Sentence
+    keys: tuple[str, ...]  # its words, as the maskers know them
+    target: int
+    kept: frozenset[int] = frozenset()  # words that must survive
+    required: frozenset[int] = frozenset()  # words that must be masked
+    by_hand: bool = False  # and no others
+    clitics: frozenset[int] = frozenset()  # words that end the one before: did n't
 
 
-def _as_fairseq(hypothesis: Hypothesis) -> dict[str, Any]:
-    tokens = torch.tensor([*hypothesis.tokens, EOS])
-    return {
-        "tokens": tokens,
-        "score": hypothesis.score,
-        "positional_scores": torch.full(tokens.shape, hypothesis.score / len(tokens)),
-        "attention": None,
-        "alignment": None,
-    }
+class Output(NamedTuple):
+    tokens: list[int]
+    plan: Plan
+    score: float  # the generator's in plain decoding, and the log of the confidence in guided

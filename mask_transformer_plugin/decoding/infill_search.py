@@ -28,11 +28,18 @@ class InfillSearch:
     """Masks are filled from left to right. `one-by-one` shows the encoder each word before the next."""
 
     def __init__(
-        self, model: Infiller, beam: int = 1, *, temperature: float | None = None, top_k: int = 0
+        self,
+        model: Infiller,
+        beam: int = 1,
+        *,
+        temperature: float | None = None,
+        top_k: int = 0,
+        together: bool = False,
     ) -> None:
         """With `temperature`, it draws `beam` samples, each word from the best `top_k` if that is given."""
         self._model, self._lexicon = model, model.lexicon
         self._beam, self._temperature, self._top_k = beam, temperature, top_k
+        self._together = together or model.config.fill_order == "together"
 
     @torch.no_grad()
     def __call__(self, sentences: Sequence[Sentence], targets: Sequence[int]) -> list[list[Hypothesis]]:
@@ -81,15 +88,13 @@ class InfillSearch:
         if not before and not any(sentence.words[at + 1 :]):  # the sentence would vanish
             banned.add(NOTHING)
         scores = ahead[0].index_fill(0, torch.tensor(sorted(banned), dtype=torch.long), -math.inf)
-        together = self._model.config.fill_order == "together"
         for word_id in self._choose(scores if scores.isfinite().any() else ahead[0], width):
-            word = self._lexicon.spell(word_id, in_place_of=sentence.words[at])
             filled = sentence._replace(
-                words=[*sentence.words[:at], word, *sentence.words[at + 1 :]],
+                words=self._lexicon.fill(sentence.words, at, word_id),
                 flags=[*sentence.flags[:at], False, *sentence.flags[at + 1 :]],
             )
             score = partial.score + float(ahead[0, word_id])
-            yield _Partial(filled, score, ahead[1:] if together else None, partial.used | {word_id})
+            yield _Partial(filled, score, ahead[1:] if self._together else None, partial.used | {word_id})
 
     def _choose(self, scores: Tensor, count: int) -> list[int]:
         possible = int(scores.isfinite().sum())

@@ -11,7 +11,6 @@ from fairseq.sequence_generator import SequenceGenerator
 from ..data.datasets import encoder_input
 from ..data.sentence import Sentence
 from ..data.vocabulary import fairseq_dictionary
-from ..errors import InputError
 from ..models.generator import StyleGenerator
 from ..models.infiller import Infiller
 from ..text.batching import batches_by_length
@@ -22,11 +21,6 @@ from .infill_search import InfillSearch
 # An output is cut off at this multiple of its input's length, plus this many tokens.
 MAX_LENGTH_RATIO, MAX_LENGTH_EXTRA = 2, 10
 _TOKENS_PER_BATCH = 4096
-
-
-def check_decoding(name: str) -> None:
-    if name != "plain":
-        raise InputError(f"unknown decoding {name!r}; the only one is 'plain'")
 
 
 def keep_to_text(search: SequenceGenerator, subwords: Subwords) -> SequenceGenerator:

@@ -4,6 +4,7 @@ import importlib.util
 import math
 import textwrap
 from collections.abc import Sequence
+from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,7 +21,7 @@ Point = tuple[float, float]
 _FORMATS = (".png", ".svg", ".pdf")
 _LABEL_ANGLES = (0, 180, 30, 150, -30, -150, 90, -90, 60, 120, -60, -120)
 _LABEL_DISTANCES = (5, 12, 20, 30, 42, 56, 72, 90)  # in points
-_BLUE, _GREY = "#1f5fa8", "#777777"
+_BLUE, _ORANGE, _GREY = "#1f5fa8", "#d9600a", "#777777"
 
 
 def check_can_plot(path: Path) -> None:
@@ -41,7 +42,8 @@ def pareto_front(points: Sequence[Point]) -> list[Point]:
     return front[::-1]
 
 
-def write_plot(evaluation: Evaluation, path: Path, bleu: str | None = None) -> None:
+def write_plot(evaluation: Evaluation, path: Path, bleu: str | None = None, curve: str | None = None) -> None:
+    """The systems whose names begin with `curve` are joined by a line, in their order."""
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
 
@@ -56,14 +58,25 @@ def write_plot(evaluation: Evaluation, path: Path, bleu: str | None = None) -> N
     for (x, y), total in zip(points, totals, strict=True):
         if (across := total[bleu].interval()) and (upward := total["acc"].interval()):
             axes.plot(across, (y, y), (x, x), upward, color=_BLUE, alpha=0.2, linewidth=0.8)
-    front = pareto_front(points)
-    axes.plot(*zip(*front, strict=True), "--", color=_GREY, linewidth=0.8, label="best trade-offs")
+    joined = [bool(curve and system.name.startswith(curve)) for system in evaluation.systems]
+    if any(joined):
+        line = zip(*compress(points, joined), strict=True)
+        axes.plot(*line, "o-", color=_ORANGE, markersize=6, zorder=3, label=f"{curve}…".replace("$", r"\$"))
+    others = [point for point, on_curve in zip(points, joined, strict=True) if not on_curve]
+    front = pareto_front(others)
+    axes.plot(
+        *zip(*front, strict=True),
+        "--",
+        color=_GREY,
+        linewidth=0.8,
+        label="best trade-offs" + " of the others" * any(joined),
+    )
     label = "system, with 95% intervals" if totals[0]["acc"].interval() else "system"
-    axes.plot(*zip(*points, strict=True), "o", color=_BLUE, markersize=4, label=label)
+    axes.plot(*zip(*others, strict=True), "o", color=_BLUE, markersize=4, label=label)
     axes.set(xlabel=f"{TITLES[bleu]} (content kept)", ylabel="ACC (% in the target style)")
     axes.margins(0.1, 0.08)
     axes.spines[["top", "right"]].set_visible(False)
-    figure.legend(loc="upper right", ncols=2, frameon=False, fontsize=9)
+    figure.legend(loc="upper right", ncols=3, frameon=False, fontsize=9)
     notes = [
         *textwrap.wrap(f"ACC: {evaluation.checks['acc']}.", 150),
         *textwrap.wrap(evaluation.signature, 150, break_on_hyphens=False),

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from ..text.batching import batches_by_length
+from ..weights import stored_weights
 
 PADDING, UNKNOWN = 0, 1
 _WORDS_PER_BATCH = 2048
@@ -48,9 +49,12 @@ class AttentionClassifier(nn.Module):
         self.query = nn.Linear(dim, 1, bias=False)
         self.output = nn.Linear(2 * dim, num_styles, bias=False)
 
+    def word_id(self, key: str) -> int:
+        return self._ids.get(key, UNKNOWN)
+
     def encode(self, sentences: Sequence[Sequence[str]]) -> Tensor:
         """Word ids [batch, words], padded on the right. An empty sentence reads as one unknown word."""
-        rows = [[self._ids.get(key, UNKNOWN) for key in keys] or [UNKNOWN] for keys in sentences]
+        rows = [list(map(self.word_id, keys)) or [UNKNOWN] for keys in sentences]
         longest = max(map(len, rows))
         padded = [row + [PADDING] * (longest - len(row)) for row in rows]
         return torch.tensor(padded, device=self.embedding.weight.device)
@@ -85,9 +89,8 @@ class AttentionClassifier(nn.Module):
     def predict(self, sentences: Sequence[Sequence[str]]) -> list[int]:
         return [int(reading.probabilities.argmax()) for reading in self.read(sentences)]
 
-    def save(self, path: Path) -> None:
-        weights = {name: tensor.cpu() for name, tensor in self.state_dict().items()}
-        torch.save({"arguments": self._arguments, "weights": weights}, path)
+    def save(self, path: Path, *, half: bool = False) -> None:
+        torch.save({"arguments": self._arguments, "weights": stored_weights(self, half=half)}, path)
 
     @classmethod
     def load(cls, path: Path) -> "AttentionClassifier":

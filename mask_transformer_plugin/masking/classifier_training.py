@@ -1,31 +1,26 @@
 """Training a style classifier: the masker's (algorithm 3, lines 1 to 5), or any other."""
 
-import math
-import random
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from tqdm import tqdm
 
 from .classifier import PADDING, UNKNOWN, AttentionClassifier
+from .fitting import epochs_for, fit
 from .settings import MaskerSettings
 
-_BATCH_SIZE = 128
-_LEAST_UPDATES = 400  # a small corpus gets more epochs
-_MOST_EPOCHS = 20
 _MOST_WORDS = 50_000
 _UNKNOWN_SHARE = 0.05  # words hidden at random, so that the unknown word carries no style
 
 Token = TypeVar("Token")
 
 
-def masker_loss(logits: Tensor, styles: Tensor, style_weights: Tensor | None = None) -> Tensor:
-    """Equation 8. logits [batch, styles], styles [batch], style_weights [styles]."""
-    return functional.cross_entropy(logits, styles, weight=style_weights, reduction="sum")
+def masker_loss(logits: Tensor, styles: Tensor, weights: Tensor | None = None) -> Tensor:
+    """Equation 8. logits [batch, styles], styles [batch], weights [styles]."""
+    return functional.cross_entropy(logits, styles, weight=weights, reduction="sum")
 
 
 def train_classifier(
@@ -69,30 +64,17 @@ def fit_classifier(
 ) -> None:
     """`examples` are sentences with their styles. Without `epochs`, their number decides."""
     device = next(network.parameters()).device
-    per_epoch = math.ceil(len(examples) / _BATCH_SIZE)
-    epochs = epochs or min(_MOST_EPOCHS, math.ceil(_LEAST_UPDATES / per_epoch))
-    updates = epochs * per_epoch
-    optimizer = torch.optim.Adam(network.parameters(), lr=rate, fused=True)
-    decay = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda update: min(1, 2 * (1 - update / updates)))
-    # Styles weigh the same, so that the classifier does not favour the largest.
-    sizes = Counter(style for _, style in examples)
-    weights = torch.tensor(
-        [len(examples) / num_styles / max(1, sizes[style]) for style in range(num_styles)], device=device
-    )
+    weights = style_weights([style for _, style in examples], num_styles).to(device)
 
-    batches = _batches([len(row) for row, _ in examples], epochs, random.Random(seed))
-    for batch in tqdm(batches, "training the classifier", updates, mininterval=2, leave=False):
-        logits = logits_of([examples[index][0] for index in batch])
+    def loss_of(batch: list[int]) -> Tensor:
         styles = torch.tensor([examples[index][1] for index in batch], device=device)
-        optimizer.zero_grad()
-        (masker_loss(logits, styles, weights) / len(batch)).backward()
-        optimizer.step()
-        decay.step()
+        return masker_loss(logits_of([examples[index][0] for index in batch]), styles, weights)
+
+    lengths, epochs = [len(row) for row, _ in examples], epochs or epochs_for(len(examples))
+    fit(network, loss_of, lengths, name="classifier", rate=rate, epochs=epochs, seed=seed)
 
 
-def _batches(lengths: Sequence[int], epochs: int, rng: random.Random) -> Iterator[list[int]]:
-    for _ in range(epochs):
-        order = sorted(range(len(lengths)), key=lambda index: (lengths[index], rng.random()))
-        batches = [order[start : start + _BATCH_SIZE] for start in range(0, len(order), _BATCH_SIZE)]
-        rng.shuffle(batches)
-        yield from batches
+def style_weights(styles: Sequence[int], num_styles: int) -> Tensor:
+    """[styles]. They weigh the same in sum, so that a classifier does not favour the largest."""
+    sizes = Counter(styles)
+    return torch.tensor([len(styles) / num_styles / max(1, sizes[style]) for style in range(num_styles)])

@@ -15,7 +15,6 @@ _FEWEST_WORDS_LEFT = 5  # with fewer, Mask and Infill's fusion gives up on its m
 
 
 class WordMasks(NamedTuple):
-    style: int  # the sentence's own, given or guessed
     scores: np.ndarray  # [words] from 0 to 1; masks fall on the highest, so the next show where to widen them
     flags: np.ndarray  # [words], True where masked
 
@@ -61,14 +60,13 @@ class Masker:
     dictionary: StyleDictionary
     settings: MaskerSettings
 
-    def mask(self, sentences: Sequence[Sequence[str]], style: int | None = None) -> list[WordMasks]:
-        """Mask sentences of word keys that are in `style`, or else in the one that the classifier guesses."""
+    def mask(self, sentences: Sequence[Sequence[str]], styles: Sequence[int]) -> list[WordMasks]:
+        """Mask sentences of word keys, each of which is in its own of `styles`."""
         masks = []
-        for keys, reading in zip(sentences, self.classifier.read(sentences), strict=True):
-            own = int(reading.probabilities.argmax()) if style is None else style
+        for keys, own, reading in zip(sentences, styles, self.classifier.read(sentences), strict=True):
             # The LSTM often gathers a sentence's evidence on its punctuation, whose mask would hide nothing.
             attention = np.where([is_punctuation(key) for key in keys], 0, reading.attention)
             ratios = np.array(self.dictionary.word_scores(keys, self.styles[own]))
             scores = score_words(attention, ratios, self.settings.masker)
-            masks.append(WordMasks(own, scores, choose_masks(scores, self.settings)))
+            masks.append(WordMasks(scores, choose_masks(scores, self.settings)))
         return masks

@@ -65,6 +65,10 @@ class StyleDecoder(FairseqIncrementalDecoder):
 
         tokens: ids [batch, steps], or distributions [batch, steps, vocabulary].
         """
+        return self.embedding.logits(self.features(tokens, source, state))
+
+    def features(self, tokens: Tensor, source: Encoded, state: DecoderState) -> Tensor:
+        """`extend` up to the costly vocabulary head, [batch, steps, dim]."""
         caches = state.setdefault("layers", [{} for _ in self.layers])
         past, steps = caches[0]["keys"].size(2) if caches[0] else 0, tokens.size(1)
         states = self.embedding(tokens)
@@ -74,7 +78,7 @@ class StyleDecoder(FairseqIncrementalDecoder):
             visible = torch.ones(steps, past + steps, dtype=torch.bool, device=tokens.device).tril(past)
         for layer, cache in zip(self.layers, caches, strict=True):
             states = layer(states, visible, source.states, source.visible, cache)
-        return self.embedding.logits(self.norm(states))
+        return self.norm(states)
 
     def reorder_incremental_state(self, incremental_state: DecoderState, new_order: Tensor) -> None:
         for cache in incremental_state.get("layers", []):

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
@@ -41,7 +41,7 @@ class InfillConfig:
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> "InfillConfig":
-        return cls(**saved | {"scheme": PieceScheme(**saved["scheme"])})
+        return replace(cls(**saved), scheme=PieceScheme(**saved["scheme"]))
 
 
 @register_model(MODEL_NAME)
@@ -53,8 +53,8 @@ class Infiller(BaseFairseqModel):
     def __init__(self, config: InfillConfig, preprocessor: Preprocessor, pretrained: Any = None) -> None:
         super().__init__()
         self.config = config
+        pretrained = pretrained or build_untrained(config.description)  # first: it names a missing library
         self.lexicon = Lexicon(config.scheme, config.words, preprocessor)
-        pretrained = pretrained or build_untrained(config.description)
         head = pretrained.get_output_embeddings()
         self.encoder = AttributeEncoder(pretrained, config.frozen_layers, config.dropout)
 
@@ -153,7 +153,7 @@ class Infiller(BaseFairseqModel):
         )
         for (masked, style, word), count in tally.items():
             counts[int(masked), style, self.lexicon.word_id(word)] += count
-        self.word_bias += ((counts[1] + 0.1) / (counts.sum(dim=(0, 1)) + 1)).log()
+        self.word_bias.add_(((counts[1] + 0.1) / (counts.sum(dim=(0, 1)) + 1)).log())
         self.word_bias[:, NO_ID] = -1e4
         self.commonness.copy_(counts[1].log1p())
         self.commonness[:, NOTHING] = self.commonness.max(dim=1).values

@@ -70,7 +70,7 @@ def layers_of(model: Any) -> list[nn.Module]:
 
 @dataclass
 class _Pass:
-    attribute: Tensor | None = None  # [rows, 1, dim]
+    attribute: Tensor  # [rows, 1, dim]
     frozen_output: Any = None
 
 
@@ -106,7 +106,7 @@ class AttributeEncoder(nn.Module):
 
     def forward(self, pieces: Tensor, present: Tensor, attributes: Tensor) -> list[Tensor]:
         """pieces, present [rows, length]; attributes [k, rows, dim] -> k times [rows, length, features]."""
-        token = _current.set(state := _Pass())
+        token = _current.set(state := _Pass(attributes[0]))
         try:
             outputs = []
             for attribute in attributes:

@@ -9,6 +9,8 @@ from typing import Any, Optional
 from fairseq.dataclass import FairseqDataclass
 from omegaconf import II, MISSING
 
+from ..decoding.controls import DEFAULT_STRENGTH, PLAIN
+
 TASK_NAME = "masked_style_transfer"
 
 
@@ -28,7 +30,16 @@ class MaskedStyleTransferConfig(FairseqDataclass):
     mask_share: Optional[float] = _option(
         "mask this share of words (default: the checkpoint's, or prepare's)"
     )
-    decoding: str = _option("plain: one search for each sentence", "plain")
+    decoding: str = _option("plain (one search for each sentence) or guided (ranked candidates)", PLAIN)
+    strength: float = _option(
+        "from 0 to 1: higher changes the style more surely, and keeps less", DEFAULT_STRENGTH
+    )
+    keep_file: Optional[str] = _option("words, phrases and /patterns/ that must survive, one a line")
+    add_file: Optional[str] = _option("words, phrases and /patterns/ that are always masked, one a line")
+    ban_file: Optional[str] = _option(
+        "words and phrases that are no markers and are never written, one a line"
+    )
+    marked: bool = _option("fairseq-interactive: mask a line with [[double brackets]] there alone", False)
     fill_order: Optional[str] = _option("mask_infill: one-by-one or together (default: the checkpoint's)")
     variety: Optional[float] = _option(
         "mask_infill: from 0 to 1, how far to favour rarer words (default: the checkpoint's)"

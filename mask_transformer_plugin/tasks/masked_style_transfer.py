@@ -25,20 +25,16 @@ from ..data.infill_dataset import InfillDataset
 from ..data.noise import Noise
 from ..data.prepared import PreparedFolder
 from ..data.preprocessor import Preprocessor
-from ..data.sentence import Sentence
 from ..data.vocabulary import PlainText, fairseq_dictionary
-from ..decoding.hypothesis import FairseqSearch
-from ..decoding.infill_search import InfillSearch
-from ..decoding.search import check_decoding, keep_to_text, plain_search
+from ..decoding.search import keep_to_text, plain_search
 from ..errors import InputError
 from ..models.generator import StyleGenerator, config_from_arguments
 from ..models.infiller import InfillConfig, Infiller
 from ..text.directions import Direction, number_directions
-from ..text.subwords import FIRST_STYLE, PAD
-from ..text.words import split_words
 from .checkpoints import check_stamp, checkpoint_stamp, read_checkpoint
 from .config import TASK_NAME, MaskedStyleTransferConfig
 from .defaults import set_parser_defaults
+from .generation import Generation, SeededBySentence
 from .progress import Progress
 from .validation import TransferValidator, reduce_transfer_metrics
 
@@ -52,15 +48,14 @@ class MaskedStyleTransferTask(FairseqTask):
 
     def __init__(self, cfg: MaskedStyleTransferConfig) -> None:
         super().__init__(cfg)
-        check_decoding(cfg.decoding)
         if cfg.fill_order not in (None, "one-by-one", "together"):
             raise InputError(f"--fill-order must be one-by-one or together; got {cfg.fill_order!r}")
         if not 0 <= (cfg.variety or 0) <= 1:
             raise InputError(f"--variety must be from 0 to 1; got {cfg.variety}")
         self.prepared = PreparedFolder(Path(cfg.data), cfg.mask_share)
         self.styles = self.preprocessor.styles
-        self._source_style = self.preprocessor.style_index(cfg.source_style)
-        self._target_style = self.preprocessor.style_index(cfg.target_style)
+        for style in (cfg.source_style, cfg.target_style):
+            self.preprocessor.style_index(style)  # refuses an unknown one
         self._dictionary = fairseq_dictionary(self.preprocessor.subwords)
         self._adversary: StyleDiscriminatorCriterion | None = None
         self._soft_sampling: SoftSamplingCriterion | None = None
@@ -163,7 +158,7 @@ class MaskedStyleTransferTask(FairseqTask):
     def build_criterion(self, cfg: Any) -> FairseqCriterion:
         if self._infiller and cfg._name == CRITERION_NAME:
             self._soft_sampling = SoftSamplingCriterion(
-                self, self._infiller, eta=cfg.eta, temperature=cfg.tau
+                self, self._infiller, eta=cfg.eta, temperature=cfg.tau, overuse=cfg.overuse_weight
             )
             return self._soft_sampling
         criterion = super().build_criterion(cfg)
@@ -187,7 +182,7 @@ class MaskedStyleTransferTask(FairseqTask):
         self._progress = self._progress or Progress(self.schedule, update_num, self.cfg.max_update)
         self._progress.advance(update_num)
         phase = {}
-        if self._adversary is not None:
+        if self._adversary is not None and isinstance(model, StyleGenerator):
             phase["phase"] = self.schedule.phase(update_num)
             if (
                 update_num == self.schedule.reconstruction_updates
@@ -221,7 +216,7 @@ class MaskedStyleTransferTask(FairseqTask):
 
     def valid_step(self, sample: Batch, model: Generator, criterion: FairseqCriterion) -> StepResult:
         """The loss is for rebuilding each sentence in its own style; the scores are for transferring it."""
-        sentences, targets = self._transfers_in(sample)
+        sentences, targets = sample["transfers"].sentences, sample["transfers"].targets
         if self._infiller:
             device = sample["target"].device
             rebuilding = utils.apply_to_sample(
@@ -250,12 +245,19 @@ class MaskedStyleTransferTask(FairseqTask):
 
     # Decoding
 
+    @cached_property
+    def _generation(self) -> Generation:
+        return Generation(self.cfg, self.preprocessor)
+
     def build_generator(self, models: list[Generator], args: Any, **kwargs: Any) -> Any:
-        if isinstance(models[0], Infiller):
-            return FairseqSearch(_infill_search(models, args), self._transfers_in)
-        search = super().build_generator(models, args, **kwargs)
-        is_search = isinstance(search, SequenceGenerator)  # --score-reference has none
-        return keep_to_text(search, self.preprocessor.subwords) if is_search else search
+        search: Any = self._generation
+        if search.needs_decoder(models):
+            search.start(models, args)
+        elif isinstance(search := super().build_generator(models, args, **kwargs), SequenceGenerator):
+            keep_to_text(search, self.preprocessor.subwords)
+        else:  # --score-reference
+            return search
+        return SeededBySentence(search, self.cfg.seed) if args.sampling else search
 
     def build_bpe(self, args: Any) -> PlainText:
         return PlainText(self.preprocessor)
@@ -263,24 +265,8 @@ class MaskedStyleTransferTask(FairseqTask):
     def get_interactive_tokens_and_lengths(
         self, lines: Sequence[str], encode_fn: Callable[[str], str]
     ) -> tuple[list[Tensor], list[int]]:
-        preprocessor, rows = self.preprocessor, []
-        for sentence in preprocessor.mask(
-            [preprocessor.form.words(line) for line in lines], self._source_style
-        ):
-            target = (
-                preprocessor.other_style(sentence.style) if self._target_style is None else self._target_style
-            )
-            # Only tokens reach the search, so one that needs the masked words gets the whole sentence.
-            whole = [FIRST_STYLE + target, *sentence.tokens()]
-            rows.append(torch.tensor(whole if self._infiller else sentence.masked_tokens(target)))
-        return rows, [len(row) for row in rows]
-
-    def _transfers_in(self, sample: Batch) -> tuple[list[Sentence], list[int]]:
-        if "transfers" in sample:
-            return sample["transfers"].sentences, sample["transfers"].targets
-        rows = [row[row.ne(PAD)].tolist() for row in sample["net_input"]["src_tokens"]]
-        words = [split_words(self.preprocessor.subwords.decode(row)) for row in rows]
-        return self.preprocessor.mask(words, self._source_style), [row[0] - FIRST_STYLE for row in rows]
+        rows = self._generation.read_typed(lines)
+        return list(map(torch.tensor, rows)), list(map(len, rows))
 
     def build_dataset_for_inference(
         self, src_tokens: list[Tensor], src_lengths: list[int], constraints: Tensor | None = None
@@ -293,21 +279,6 @@ class MaskedStyleTransferTask(FairseqTask):
             shuffle=False,
             constraints=constraints,
         )
-
-
-def _infill_search(models: list[Generator], options: Any) -> InfillSearch:
-    unsupported = {
-        "several checkpoints in --path": len(models) > 1,
-        "--score-reference": options.score_reference,
-        "--prefix-size": options.prefix_size > 0,
-        "--constraints": options.constraints,
-        "--sampling-topp": options.sampling_topp > 0,
-    }
-    for name, given in unsupported.items():
-        if given:
-            raise InputError(f"mask_infill cannot decode with {name}")
-    temperature = options.temperature if options.sampling else None
-    return InfillSearch(models[0], options.beam, temperature=temperature, top_k=options.sampling_topk)
 
 
 def _drop_gradients(parameters: Iterable[torch.nn.Parameter], optimizer: FairseqOptimizer) -> None:

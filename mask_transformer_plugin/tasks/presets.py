@@ -31,7 +31,7 @@ _INFILL: dict[str, Any] = {
     "warmup_updates": 30,
     "discriminator_init": "encoder",
     "discriminator_warmup_updates": 0,
-    "rounds": 300,
+    "rounds": 200,
     "discriminator_steps": 0,
     "generator_steps": 1,
     "word_dropout": 0.0,
@@ -39,7 +39,8 @@ _INFILL: dict[str, Any] = {
     "empty_masks": 0.3,
     "valid_transfers": 200,
     "fill_order": "one-by-one",
-    "variety": 0.3,
+    "variety": 0.0,
+    "overuse_weight": 1.0,
 }
 INFILL_RECONSTRUCTION_UPDATES = 300
 SLIDES_EPOCHS = (10, 6)  # without and with soft sampling
@@ -75,7 +76,7 @@ def infill_settings(name: str) -> dict[str, Any]:
         "rounds": None,
         "empty_masks": 0.0,
         "fill_order": "together",
-        "variety": 0.0,
+        "overuse_weight": 0.0,
     }
     return _named(name, {"default": dict(_INFILL), "paper": _INFILL | slides})
 

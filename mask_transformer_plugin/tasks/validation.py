@@ -11,7 +11,6 @@ from fairseq import metrics
 from ..data.indexed import IndexedSplit
 from ..data.preprocessor import Preprocessor
 from ..text.subwords import EOS
-from ..text.words import split_words, word_keys
 
 logger = logging.getLogger(__name__)
 
@@ -57,10 +56,7 @@ class TransferValidator:
         self, sources: Sequence[Sequence[int]], outputs: Sequence[Sequence[int]], targets: Sequence[int]
     ) -> dict[str, float]:
         """Sums over a batch of token ids without their end-of-sentence."""
-        decode = self._preprocessor.subwords.decode
-        before, after = (
-            [tuple(word_keys(split_words(decode(row)))) for row in rows] for rows in (sources, outputs)
-        )
+        before, after = (list(map(self._preprocessor.keys_of, rows)) for rows in (sources, outputs))
         self._sources.update(before)
         self._outputs.update(after)
         guesses = self._preprocessor.masker.classifier.predict(after)

@@ -12,9 +12,17 @@ def split_sentences(text: str, words: Sequence[Word], longest: int) -> Iterator[
     """Yield the sentences among the `words` of `text`. One of over `longest` words is cut further."""
     start = 0
     for end in range(1, len(words) + 1):
-        if end == len(words) or end - start == longest or _is_boundary(text, words, end):
+        if (
+            end == len(words)
+            or _is_boundary(text, words, end)
+            or (end - start >= longest and not _is_clitic(words[end]))
+        ):
             yield [words[start]._replace(spaced=True), *words[start + 1 : end]]
             start = end
+
+
+def _is_clitic(word: Word) -> bool:
+    return "'" in word.text[:2] and len(word.text) <= 3 and not is_symbol(word.text)
 
 
 def _is_boundary(text: str, words: Sequence[Word], index: int) -> bool:

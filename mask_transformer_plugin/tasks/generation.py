@@ -1,0 +1,165 @@
+"""What stands in for fairseq's sequence generator in fairseq-generate and fairseq-interactive."""
+
+import logging
+import math
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from ..data.datasets import Batch, Transfers
+from ..data.preprocessor import Preprocessor
+from ..data.sentence import Sentence
+from ..decoding.controls import DEFAULT_STRENGTH, Controls
+from ..decoding.decoder import Decoder, plain_plan
+from ..decoding.hypothesis import Request, Search
+from ..decoding.infill_search import InfillSearch
+from ..decoding.search import GeneratorSearch
+from ..errors import InputError
+from ..models.generator import StyleGenerator
+from ..models.infiller import Infiller
+from ..text.lines import read_lines
+from ..text.marks import take_marks
+from ..text.subwords import EOS, PAD
+from ..text.words import Word
+from .config import MaskedStyleTransferConfig
+
+logger = logging.getLogger(__name__)
+
+Hypotheses = list[list[dict[str, Any]]]
+
+
+class Generation:
+    """Turns fairseq's options and batches into requests for the decoder, and its outputs into fairseq's."""
+
+    eos = EOS
+
+    def __init__(self, cfg: MaskedStyleTransferConfig, preprocessor: Preprocessor) -> None:
+        self._cfg, self._preprocessor = cfg, preprocessor
+        lists = {name: _read_list(getattr(cfg, f"{name}_file")) for name in ("keep", "add", "ban")}
+        self._controls = Controls(preprocessor, cfg.decoding, cfg.strength, **lists)
+        self._typed: dict[tuple[int, ...], Request] = {}
+        self._decoder: Decoder | None = None
+
+    def needs_decoder(self, models: Sequence[StyleGenerator | Infiller]) -> bool:
+        """If not, fairseq's own generator does the work, with all its options."""
+        controls = self._controls
+        has_wishes = controls.strength != DEFAULT_STRENGTH or controls.has_word_lists or self._cfg.marked
+        return isinstance(models[0], Infiller) or controls.guided or has_wishes
+
+    def start(self, models: Sequence[StyleGenerator | Infiller], options: Any) -> None:
+        model, guided = models[0], self._controls.guided
+        unsupported = {
+            "several checkpoints in --path": len(models) > 1,
+            "--score-reference": options.score_reference,
+            "--prefix-size": options.prefix_size > 0,
+            "--constraints": options.constraints,
+            "--sampling-topp": options.sampling_topp > 0,
+            "--sampling": options.sampling and not isinstance(model, Infiller),
+        }
+        if guided and options.sampling:
+            raise InputError("--sampling is for plain decoding; guided decoding has a search of its own")
+        for name, given in unsupported.items():
+            if given:
+                raise InputError(
+                    f"{name} needs the Mask Transformer's plain decoding, "
+                    "without --strength, --marked or a word file"
+                )
+        plain: Search
+        if isinstance(model, Infiller):
+            temperature = options.temperature if options.sampling else None
+            plain = InfillSearch(model, options.beam, temperature=temperature, top_k=options.sampling_topk)
+        else:
+            plain = GeneratorSearch(model, self._preprocessor.subwords, options.beam)
+        self._decoder = Decoder(model, self._preprocessor, self._controls, plain)
+
+    def read_typed(self, lines: Sequence[str]) -> list[list[int]]:
+        """The generator's input for each line. Only that reaches `generate`, so it is the request's key."""
+        preprocessor, rows = self._preprocessor, []
+        texts = [take_marks(line) if self._cfg.marked else (line, []) for line in lines]
+        words = [preprocessor.form.words(text) for text, _ in texts]
+        sentences = preprocessor.mask(words, preprocessor.style_index(self._cfg.source_style))
+        self._typed = {}
+        for (text, marks), own, sentence in zip(texts, words, sentences, strict=True):
+            target = preprocessor.style_index(self._cfg.target_style)
+            target = preprocessor.other_style(sentence.style) if target is None else target
+            request = self._controls.request(self._controls.find(text, marks), own, sentence, target)
+            if sentence.style == target and not marks:
+                request = request._replace(by_hand=True, required=frozenset())  # it is left alone
+            row = plain_plan(request, self._controls.strength).apply(sentence).masked_tokens(target)
+            while self._decoder and self._typed.setdefault(tuple(row), request) != request:
+                row.append(EOS)  # which is never printed
+            rows.append(row)
+        return rows
+
+    def generate(self, models: Any, sample: Batch, **unused: Any) -> Hypotheses:
+        assert self._decoder is not None
+        if "transfers" in sample:
+            requests = list(
+                map(self._stored_request, sample["transfers"].sentences, sample["transfers"].targets)
+            )
+        else:
+            requests = [
+                self._typed[tuple(row[row.ne(PAD)].tolist())] for row in sample["net_input"]["src_tokens"]
+            ]
+        hypotheses = []
+        for request, found in zip(requests, self._decoder(requests), strict=True):
+            pairs = [(output.tokens, output.score) for output in found] or [self._unchanged(request)]
+            if self._controls.guided and request.keys and pairs[0][1] < math.log(0.5):
+                logger.warning(
+                    "not transferred: %s", self._preprocessor.subwords.decode(request.sentence.tokens())
+                )
+            hypotheses.append([_as_fairseq(*pair) for pair in pairs])
+        return hypotheses
+
+    def _unchanged(self, request: Request) -> tuple[list[int], float]:
+        (verdict,) = self._preprocessor.ranker.read([request.keys])
+        return request.sentence.tokens()[:-1], float(verdict.styles[request.target])
+
+    def _stored_request(self, sentence: Sentence, target: int) -> Request:
+        subwords, text, words = self._preprocessor.subwords, "", []
+        for tokens in sentence.words:
+            word, spaced = subwords.decode(tokens), subwords.is_spaced(tokens)
+            text += " " * (spaced and bool(text)) + word
+            words.append(Word(word, len(text) - len(word), len(text), spaced))
+        return self._controls.request(self._controls.find(text), words, sentence, target)
+
+
+class SeededBySentence:
+    """Samples for one sentence at a time, from a seed that follows from it, so its batch cannot matter."""
+
+    eos = EOS
+
+    def __init__(self, generator: Any, seed: int) -> None:
+        self._generator, self._seed = generator, seed
+
+    def generate(self, models: Any, sample: Batch, **by_sentence: torch.Tensor | None) -> Hypotheses:
+        hypotheses = []
+        for index, padded in enumerate(sample["net_input"]["src_tokens"]):
+            row = padded[padded.ne(PAD)]
+            single: Batch = {
+                "net_input": {"src_tokens": row[None], "src_lengths": row.new_tensor([len(row)])}
+            }
+            if "transfers" in sample:
+                transfers = sample["transfers"]
+                single["transfers"] = Transfers([transfers.sentences[index]], [transfers.targets[index]])
+            own = {name: rows[index : index + 1] for name, rows in by_sentence.items() if rows is not None}
+            torch.manual_seed(zlib.crc32(repr([self._seed, row[row.ne(EOS)].tolist()]).encode()))
+            hypotheses += self._generator.generate(models, single, **own)
+        return hypotheses
+
+
+def _read_list(path: str | None) -> list[str]:
+    return [line.strip() for line in read_lines(Path(path)) if line.strip()] if path else []
+
+
+def _as_fairseq(tokens: list[int], score: float) -> dict[str, Any]:
+    return {
+        "tokens": torch.tensor([*tokens, EOS]),
+        "score": score,
+        "positional_scores": torch.full((len(tokens) + 1,), score / (len(tokens) + 1)),
+        "attention": None,
+        "alignment": None,
+    }
