@@ -136,14 +136,11 @@ def test_variety_favours_the_rarer_of_two_equally_likely_words(folder, tiny_enco
 def test_guided_decoding_and_its_controls_work_with_an_infiller(folder, tiny_encoder):
     model = StyleTransfer(Model(folder.preprocessor, build(folder, tiny_encoder), longest_sentence=20))
     texts = read_lines(folder.path.with_name("corpus") / "valid.negative.txt")[:12]
-    plain, guided = (
-        fmean(
-            each.confidence
-            for each in model.transfer(texts, "neutral", source_style="negative", decoding=name)
-        )
-        for name in ("plain", "guided")
+    weak, strong = (
+        model.transfer(texts, "neutral", source_style="negative", strength=each) for each in (0, 1)
     )
-    assert guided > plain
+    assert fmean(each.confidence for each in weak) < fmean(each.confidence for each in strong)
+    assert all(each.edits and not each.flagged for each in strong)
     (result,) = model.transfer(
         ["Zoë said the soup was awful."], "positive", source_style="negative", strength=1, keep=["soup"]
     )

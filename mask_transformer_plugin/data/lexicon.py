@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from ..text.subwords import PAD
-from ..text.words import Word, split_words
+from ..text.words import Word, would_join
 from .datasets import Batch, pad_tokens
 from .preprocessor import Preprocessor
 from .sentence import Sentence
@@ -64,8 +64,8 @@ class Lexicon:
             return [*before, (), *after]
         text, left = self.words[word_id], self._read(tuple(next(filter(None, reversed(before)), ())))
         model = self._read(tuple(next(filter(None, words[at:]), ())))
-        spaced = not left or model.startswith(" ") or _would_join(left, text)
-        if after and after[0] and _would_join(text, right := self._read(tuple(after[0]))):
+        spaced = not left or model.startswith(" ") or would_join(left, text)
+        if after and after[0] and would_join(text, right := self._read(tuple(after[0]))):
             after[0] = self._subwords.encode(Word(right, 0, 0, True))
         return [*before, self._subwords.encode(Word(text, 0, 0, spaced)), *after]
 
@@ -119,7 +119,3 @@ class Lexicon:
         if text.strip() == self._form.number_placeholder:
             text = f" {_A_NUMBER}"
         return tuple(self._tokenizer.encode(text, add_special_tokens=False).ids)
-
-
-def _would_join(left: str, right: str) -> bool:
-    return len(split_words(left + right)) < len(split_words(left)) + len(split_words(right))

@@ -30,13 +30,14 @@ class _Path(NamedTuple):
 
 class SpanSearch:
     def __init__(self, generator: StyleGenerator, subwords: Subwords, beam: int) -> None:
-        self._generator, self._beam = generator, beam
+        self._generator, self._subwords, self._beam = generator, subwords, beam
         self._first_text_id = subwords.first_text_id + ord(" ")  # past the control characters
 
     @torch.no_grad()
     def __call__(self, sentences: Sequence[Sentence], targets: Sequence[int]) -> list[list[Hypothesis]]:
         inputs = [tuple(row) for row in map(Sentence.masked_tokens, sentences, targets)]
-        distinct, found = list(dict.fromkeys(inputs)), {}
+        distinct = list(dict.fromkeys(inputs))
+        found: dict[tuple[int, ...], list[Hypothesis]] = {}
         for batch in batches_by_length(list(map(len, distinct)), _TOKENS_PER_BATCH):
             rows = [distinct[index] for index in batch]
             found.update(zip(rows, self._search(rows), strict=True))
@@ -75,6 +76,14 @@ class SpanSearch:
         closers = torch.tensor([paths[index].ahead[1:2] for index in free], device=scores.device)
         closing = scores.gather(1, closers)[:, 0].tolist()
         scores.scatter_(1, closers, -math.inf)[:, : self._first_text_id] = -math.inf
+        # A fill may not grow out of the unmasked word before it.
+        joining, joinable = self._subwords.word_parts
+        rows = [
+            row
+            for row, index in enumerate(free)
+            if not paths[index].in_fill and paths[index].written[-1] in joinable
+        ]
+        scores[torch.tensor(rows, dtype=torch.long).unsqueeze(1), joining] = -math.inf
         best = scores.topk(min(self._beam, scores.size(1)))
         for index, cost, values, tokens in zip(
             free, closing, best.values.tolist(), best.indices.tolist(), strict=True

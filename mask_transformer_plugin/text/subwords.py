@@ -3,11 +3,11 @@
 import io
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import sentencepiece
 
-from .words import Word
+from .words import Word, would_join
 
 # The first four are fairseq's own, so that a subword's id is also its id in the task's dictionary.
 BOS, PAD, EOS, UNK, MASK, FIRST_STYLE = range(6)
@@ -66,6 +66,14 @@ class Subwords:
 
     def is_spaced(self, word: Sequence[int]) -> bool:
         return bool(word) and self._bytes[word[0]].startswith(b" ")
+
+    @cached_property
+    def word_parts(self) -> tuple[list[int], frozenset[int]]:
+        """The subwords that would join the word before them, and those that the next could join."""
+        texts = [piece.decode(errors="ignore") for piece in self._bytes]
+        joining = [index for index, text in enumerate(texts) if would_join("a", text)]
+        ends = range(self.first_text_id, len(texts))
+        return joining, frozenset(index for index in ends if would_join(texts[index], "a"))
 
     def _encode(self, text: str) -> tuple[int, ...]:
         text = text.encode(errors="replace").decode()  # a lone surrogate is no character

@@ -38,6 +38,11 @@ def split_words(text: str) -> list[Word]:
     return words
 
 
+def would_join(left: str, right: str) -> bool:
+    """Whether two texts, with no space between, would share a word."""
+    return len(split_words(left + right)) < len(split_words(left)) + len(split_words(right))
+
+
 def is_punctuation(text: str) -> bool:
     """Emoji are not: they can carry a style."""
     return bool(_PUNCTUATION.fullmatch(text))
