@@ -175,6 +175,6 @@ def test_other_mistakes_are_named(model_folder, prepared, prepared_three, checkp
         (["export", prepared, tmp_path / "cut.pt", *out], "cut off"),
         (["export", prepared_three, checkpoint, *out], "other styles"),
         (["train", prepared, "--masker", "attention", *out], "--masker has no effect"),
-        (["prepare", prepared.with_name("corpus"), "--mask-share", 15, *out], "at most 1; got 15"),
+        (["prepare", prepared.with_name("corpus"), "--mask-share", 15, *out], "from 0 to 1; got 15"),
     ]:
         assert cause in command(*line, status=2).err

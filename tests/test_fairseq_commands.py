@@ -119,12 +119,10 @@ def test_interactive_follows_marks_and_leaves_the_target_style_alone(prepared, c
     ]
     options = ["--path", checkpoint, "--decoding", "guided", "--marked", "--target-style", "positive"]
     options += ["--buffer-size", 4, "--batch-size", 4]
-    output = run(
-        "fairseq-interactive", prepared, *PLUGIN, *options, cwd=tmp_path, stdin="\n".join(lines)
-    ).stdout
+    done = run("fairseq-interactive", prepared, *PLUGIN, *options, cwd=tmp_path, stdin="\n".join(lines))
     expected = [result.text for result in model.transfer(lines, "positive", marked=True)]
-    assert [text for _, text in tagged(output, "D")] == expected and expected[3] == lines[3]
-    assert "not transferred: The soup was awful." in output
+    assert [text for _, text in tagged(done.stdout, "D")] == expected and expected[3] == lines[3]
+    assert "not transferred: The soup was awful." in done.stderr
 
 
 def test_a_sample_does_not_depend_on_its_batch(prepared, checkpoint, tmp_path):

@@ -63,16 +63,17 @@ def write_plot(evaluation: Evaluation, path: Path, bleu: str | None = None, curv
         line = zip(*compress(points, joined), strict=True)
         axes.plot(*line, "o-", color=_ORANGE, markersize=6, zorder=3, label=f"{curve}…".replace("$", r"\$"))
     others = [point for point, on_curve in zip(points, joined, strict=True) if not on_curve]
-    front = pareto_front(others)
-    axes.plot(
-        *zip(*front, strict=True),
-        "--",
-        color=_GREY,
-        linewidth=0.8,
-        label="best trade-offs" + " of the others" * any(joined),
-    )
-    label = "system, with 95% intervals" if totals[0]["acc"].interval() else "system"
-    axes.plot(*zip(*others, strict=True), "o", color=_BLUE, markersize=4, label=label)
+    if others:
+        front = pareto_front(others)
+        axes.plot(
+            *zip(*front, strict=True),
+            "--",
+            color=_GREY,
+            linewidth=0.8,
+            label="best trade-offs" + " of the others" * any(joined),
+        )
+        label = "system, with 95% intervals" if totals[0]["acc"].interval() else "system"
+        axes.plot(*zip(*others, strict=True), "o", color=_BLUE, markersize=4, label=label)
     axes.set(xlabel=f"{TITLES[bleu]} (content kept)", ylabel="ACC (% in the target style)")
     axes.margins(0.1, 0.08)
     axes.spines[["top", "right"]].set_visible(False)

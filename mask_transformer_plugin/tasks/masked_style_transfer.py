@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import torch
 from fairseq import utils
@@ -57,6 +57,7 @@ class MaskedStyleTransferTask(FairseqTask):
         for style in (cfg.source_style, cfg.target_style):
             self.preprocessor.style_index(style)  # refuses an unknown one
         self._dictionary = fairseq_dictionary(self.preprocessor.subwords)
+        self._generation = Generation(cfg, self.preprocessor)
         self._adversary: StyleDiscriminatorCriterion | None = None
         self._soft_sampling: SoftSamplingCriterion | None = None
         self._progress: Progress | None = None
@@ -182,13 +183,13 @@ class MaskedStyleTransferTask(FairseqTask):
         self._progress = self._progress or Progress(self.schedule, update_num, self.cfg.max_update)
         self._progress.advance(update_num)
         phase = {}
-        if self._adversary is not None and isinstance(model, StyleGenerator):
+        if self._adversary is not None:
             phase["phase"] = self.schedule.phase(update_num)
             if (
                 update_num == self.schedule.reconstruction_updates
                 and self.cfg.discriminator_init == "encoder"
             ):
-                self._adversary.discriminator.start_from(model.encoder)
+                self._adversary.discriminator.start_from(cast(StyleGenerator, model).encoder)
         if self._soft_sampling and self._infiller and self.schedule.phase(update_num) is Phase.GENERATOR:
             phase["phase"] = Phase.GENERATOR
             self._soft_sampling.pretrain(
@@ -244,10 +245,6 @@ class MaskedStyleTransferTask(FairseqTask):
             stats[self.cfg.best_checkpoint_metric] = None  # or --patience could end the run before its rounds
 
     # Decoding
-
-    @cached_property
-    def _generation(self) -> Generation:
-        return Generation(self.cfg, self.preprocessor)
 
     def build_generator(self, models: list[Generator], args: Any, **kwargs: Any) -> Any:
         search: Any = self._generation

@@ -122,7 +122,8 @@ def test_the_plot_names_every_system(evaluate, toy_corpus, flipped, tmp_path):
 def test_the_plot_joins_a_curve_s_systems(evaluate, toy_corpus, flipped, tmp_path):
     line = ["--plot", tmp_path / "plot.svg", f"dial-0={toy_corpus}", f"dial-1={flipped}", "--plot-curve"]
     evaluate(*line, "dial")
-    assert "dial…" in (tmp_path / "plot.svg").read_text(encoding="utf-8")
+    drawing = (tmp_path / "plot.svg").read_text(encoding="utf-8")
+    assert "dial…" in drawing and "best trade-offs" not in drawing  # there is no other system
     assert "no system's name begins so" in evaluate(*line, "knob", status=2).err
 
 
