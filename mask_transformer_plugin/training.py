@@ -83,7 +83,10 @@ def train_model(
             logger.warning("--minutes ran out after %d of %d planned updates", done, args.max_update)
         write_json(work / _RUN_FILE, run | {"trained": True})
 
-    checkpoint = newest_whole_checkpoint(work / "checkpoints", preferred="checkpoint_best.pt")
+    # Validation's fluency counts a pretrained model's new word pairs as faults, and so on a small corpus
+    # it prefers a checkpoint from before soft sampling, which hardly transfers.
+    preferred = LAST_CHECKPOINT if "encoder" in settings.model else "checkpoint_best.pt"
+    checkpoint = newest_whole_checkpoint(work / "checkpoints", preferred)
     if checkpoint is None:
         raise InputError(f"training left no checkpoint; see {work / 'train.log'}")
     export_model(prepared, checkpoint, out, overwrite=overwrite)

@@ -1,5 +1,6 @@
 """The infill method through the stock commands and through `mask-transformer`."""
 
+import json
 import shutil
 from statistics import fmean
 
@@ -41,6 +42,7 @@ def test_it_trains_and_then_resumes_and_decodes_without_the_encoder(
 def test_a_real_encoder_learns_to_transfer(prepared, corpus, tmp_path, command):
     encoder = ["--encoder", "distilbert/distilbert-base-uncased"]
     command("train", prepared, "--method", "infill", *encoder, "--updates", 6, "--out", tmp_path / "model")
+    assert json.loads((tmp_path / "model" / "model.json").read_text())["updates"] == 6
     sources = read_lines(corpus / "test.negative.txt")
     results = StyleTransfer.load(tmp_path / "model").transfer(
         sources, "positive", source_style="negative", decoding="plain"
