@@ -3,11 +3,12 @@
 import logging
 import math
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import torch
+from fairseq.sequence_generator import SequenceGenerator
 
 from ..data.datasets import Batch, Transfers
 from ..data.preprocessor import Preprocessor
@@ -16,7 +17,7 @@ from ..decoding.controls import DEFAULT_STRENGTH, Controls
 from ..decoding.decoder import Decoder, plain_plan
 from ..decoding.hypothesis import Request, Search
 from ..decoding.infill_search import InfillSearch
-from ..decoding.search import GeneratorSearch
+from ..decoding.search import GeneratorSearch, keep_to_text
 from ..errors import InputError
 from ..models.generator import StyleGenerator
 from ..models.infiller import Infiller
@@ -43,13 +44,26 @@ class Generation:
         self._typed: dict[tuple[int, ...], Request] = {}
         self._decoder: Decoder | None = None
 
-    def needs_decoder(self, models: Sequence[StyleGenerator | Infiller]) -> bool:
+    def build(
+        self, models: Sequence[StyleGenerator | Infiller], options: Any, stock: Callable[[], Any]
+    ) -> Any:
+        """The generator for these options. `stock` builds fairseq's own."""
+        search: Any = self
+        if self._needs_decoder(models):
+            self._start(models, options)
+        elif isinstance(search := stock(), SequenceGenerator):
+            keep_to_text(search, self._preprocessor.subwords)
+        else:  # --score-reference
+            return search
+        return SeededBySentence(search, self._cfg.seed) if options.sampling else search
+
+    def _needs_decoder(self, models: Sequence[StyleGenerator | Infiller]) -> bool:
         """If not, fairseq's own generator does the work, with all its options."""
         controls = self._controls
         has_wishes = controls.strength != DEFAULT_STRENGTH or controls.has_word_lists or self._cfg.marked
         return isinstance(models[0], Infiller) or controls.guided or has_wishes
 
-    def start(self, models: Sequence[StyleGenerator | Infiller], options: Any) -> None:
+    def _start(self, models: Sequence[StyleGenerator | Infiller], options: Any) -> None:
         model, guided = models[0], self._controls.guided
         unsupported = {
             "several checkpoints in --path": len(models) > 1,

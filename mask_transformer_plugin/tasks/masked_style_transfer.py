@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -13,7 +13,6 @@ from fairseq.criterions import FairseqCriterion
 from fairseq.data import Dictionary, LanguagePairDataset
 from fairseq.optim import FairseqOptimizer, FP16Optimizer
 from fairseq.optim.amp_optimizer import AMPOptimizer
-from fairseq.sequence_generator import SequenceGenerator
 from fairseq.tasks import FairseqTask, register_task
 from torch import Tensor
 
@@ -26,7 +25,7 @@ from ..data.noise import Noise
 from ..data.prepared import PreparedFolder
 from ..data.preprocessor import Preprocessor
 from ..data.vocabulary import PlainText, fairseq_dictionary
-from ..decoding.search import keep_to_text, plain_search
+from ..decoding.search import plain_search
 from ..errors import InputError
 from ..models.generator import StyleGenerator, config_from_arguments
 from ..models.infiller import InfillConfig, Infiller
@@ -34,7 +33,7 @@ from ..text.directions import Direction, number_directions
 from .checkpoints import check_stamp, checkpoint_stamp, read_checkpoint
 from .config import TASK_NAME, MaskedStyleTransferConfig
 from .defaults import set_parser_defaults
-from .generation import Generation, SeededBySentence
+from .generation import Generation
 from .progress import Progress
 from .validation import TransferValidator, reduce_transfer_metrics
 
@@ -247,14 +246,7 @@ class MaskedStyleTransferTask(FairseqTask):
     # Decoding
 
     def build_generator(self, models: list[Generator], args: Any, **kwargs: Any) -> Any:
-        search: Any = self._generation
-        if search.needs_decoder(models):
-            search.start(models, args)
-        elif isinstance(search := super().build_generator(models, args, **kwargs), SequenceGenerator):
-            keep_to_text(search, self.preprocessor.subwords)
-        else:  # --score-reference
-            return search
-        return SeededBySentence(search, self.cfg.seed) if args.sampling else search
+        return self._generation.build(models, args, partial(super().build_generator, models, args, **kwargs))
 
     def build_bpe(self, args: Any) -> PlainText:
         return PlainText(self.preprocessor)
