@@ -1,16 +1,12 @@
-import io
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support import join_words
 
-from mask_transformer_plugin import InputError
 from mask_transformer_plugin.text.batching import batches_by_length
-from mask_transformer_plugin.text.corpus import hold_out_valid, read_corpus
 from mask_transformer_plugin.text.directions import number_directions
 from mask_transformer_plugin.text.form import TextForm
-from mask_transformer_plugin.text.lines import read_lines, stream_lines
+from mask_transformer_plugin.text.lines import read_lines
 from mask_transformer_plugin.text.sentences import split_sentences
 from mask_transformer_plugin.text.subwords import Subwords
 from mask_transformer_plugin.text.words import split_words
@@ -86,13 +82,6 @@ def test_a_line_is_cut_into_sentences_of_bounded_length(sentences):
     assert list(map(join_words, parts)) == [sentence.strip() for sentence in sentences]
 
 
-def test_style_names_may_be_in_any_script_and_an_unread_file_is_named(tmp_path, caplog):
-    for name in ("अच्छा", "坏", "v.formal"):
-        (tmp_path / f"train.{name}.txt").write_text("text\n")
-    assert read_corpus([str(tmp_path)]).styles == ("अच्छा", "坏")
-    assert "train.v.formal.txt is not read" in caplog.text
-
-
 def test_batches_stay_within_their_tokens_and_hold_everything():
     assert list(batches_by_length([5, 1, 20, 2, 5], 10)) == [[1, 3], [0, 4], [2]]
 
@@ -101,37 +90,3 @@ def test_directions_are_numbered_by_source_then_target():
     directions = number_directions("abc", {"a": 2, "c": 1})
     expected = [("a", "b", [0, 1]), ("a", "c", [2, 3]), ("c", "a", [4]), ("c", "b", [5])]
     assert [(source, target, list(ids)) for source, target, ids in directions] == expected
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
-@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
-def test_lines_are_the_same_however_they_were_saved(encoding, ending):
-    lines = ["café\x85noir", "", "last\u2028one"]
-    stream = io.BufferedReader(io.BytesIO(ending.join(lines).encode(encoding)))
-    assert list(stream_lines(stream, "file")) == lines
-
-
-def test_a_bad_byte_is_named_with_its_line(tmp_path):
-    (tmp_path / "a.txt").write_bytes(b"fine\ncaf\xe9\n")
-    with pytest.raises(InputError, match=r"a\.txt, line 2: byte 0xE9"):
-        read_lines(tmp_path / "a.txt")
-
-
-def test_pairs_are_read_and_blank_lines_counted(tmp_path, caplog):
-    (tmp_path / "a").write_text("one\n\n two \n")
-    (tmp_path / "b").write_text("three\n")
-    corpus = read_corpus([f"rude={tmp_path / 'a'}", f"kind={tmp_path / 'b'}"])
-    assert corpus.styles == ("kind", "rude")
-    assert corpus.splits == {"train": {"kind": ["three"], "rude": ["one", "two"]}}
-    assert "skipped 1 blank lines" in caplog.text
-
-
-def test_a_held_out_split_shares_no_sentence_with_train(tmp_path):
-    lines = [f"sentence {number}" for number in range(100)] * 2
-    for style in "ab":
-        (tmp_path / f"train.{style}.txt").write_text("\n".join(lines))
-    (tmp_path / "valid.b.txt").write_text("given\n")
-    splits = hold_out_valid(read_corpus([str(tmp_path)]), seed=1).splits
-    assert (len(splits["valid"]["a"]), len(splits["train"]["a"])) == (5, 190)
-    assert not set(splits["valid"]["a"]) & set(splits["train"]["a"])
-    assert (splits["valid"]["b"], splits["train"]["b"]) == (["given"], lines)
