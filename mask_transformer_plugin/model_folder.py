@@ -16,21 +16,30 @@ from .models.generator import StyleGenerator, config_from_arguments
 from .models.infiller import InfillConfig, Infiller
 from .storage import FolderFormat, write_json
 from .tasks.checkpoints import read_checkpoint, updates_in
+from .tasks.history import History, history_in
 from .weights import stored_weights
 
 MODEL_FORMAT = FolderFormat("model folder", "model.json", version=1, editable=(DICTIONARY_FILE,))
-_CONFIG_FILE, _WEIGHTS_FILE = "generator.json", "generator.pt"
+_CONFIG_FILE, _WEIGHTS_FILE, _HISTORY_FILE = "generator.json", "generator.pt", "history.json"
 
 
 class Model(NamedTuple):
     preprocessor: Preprocessor
     generator: StyleGenerator | Infiller
     longest_sentence: int  # in words, in the train split
+    history: History = []
 
 
 def export_model(
-    prepared: PreparedFolder, checkpoint: Path, out: Path, *, overwrite: bool, half: bool = False
+    prepared: PreparedFolder,
+    checkpoint: Path,
+    out: Path,
+    *,
+    overwrite: bool,
+    half: bool = False,
+    history: History | None = None,
 ) -> None:
+    """`history` takes the place of the checkpoint's own, which ends where it was saved."""
     state = read_checkpoint(checkpoint, prepared)
     prepared = prepared.masked_as_in(state["task_state"])
     if "infill" in state["task_state"]:
@@ -47,6 +56,7 @@ def export_model(
             **prepared.preprocessor.save(staging, half=half),
         }
         write_json(staging / _CONFIG_FILE, config)
+        write_json(staging / _HISTORY_FILE, history or history_in(state))
         torch.save(stored_weights(generator, half=half), staging / _WEIGHTS_FILE)
 
 
@@ -58,7 +68,9 @@ def load_model(folder: Path) -> Model:
     config = json.loads((folder / _CONFIG_FILE).read_text(encoding="utf-8"))
     generator = _build_generator(manifest["method"], config, preprocessor)
     generator.load_state_dict(torch.load(folder / _WEIGHTS_FILE, map_location="cpu", weights_only=True))
-    return Model(preprocessor, generator.eval(), manifest["longest_sentence"])
+    has_history = _HISTORY_FILE in manifest["files"]
+    history = json.loads((folder / _HISTORY_FILE).read_text(encoding="utf-8")) if has_history else []
+    return Model(preprocessor, generator.eval(), manifest["longest_sentence"], history)
 
 
 def _build_generator(

@@ -6,17 +6,13 @@ from statistics import median
 
 import numpy as np
 import torch
+from fairseq import tasks
+from fairseq.dataclass.utils import convert_namespace_to_omegaconf
 
 from .criterions.losses import reconstruction_loss
 from .criterions.schedule import Schedule
-from .data.datasets import ReconstructionDataset, collate
-from .data.noise import Noise
-from .data.prepared import PreparedFolder
-from .data.vocabulary import fairseq_dictionary
 from .devices import default_device
 from .models.config import INFILL_ARCHITECTURE
-from .models.generator import StyleGenerator, config_from_arguments
-from .models.infiller import Infiller
 from .tasks.presets import SLIDES_EPOCHS
 from .tasks.progress import work
 
@@ -26,25 +22,20 @@ _LIMITS, _INFILL_LIMITS = (0.3, 60), (0.6, SLIDES_EPOCHS[0])
 _PROBE_STEPS = 8
 
 
-def seconds_per_update(prepared: PreparedFolder, args: Namespace) -> float:
+def seconds_per_update(args: Namespace) -> float:
     """Time a few reconstruction steps on a batch of sentences of the mean length."""
     device = default_device()
-    dataset = ReconstructionDataset(prepared.split("train"), Noise(), seed=0)
+    cfg = convert_namespace_to_omegaconf(args)
+    task = tasks.setup_task(cfg.task)
+    model = task.build_model(cfg.model)
+    task.load_dataset(args.train_subset)
+    dataset = task.dataset(args.train_subset)
     typical = np.argsort(abs(dataset.sizes - dataset.sizes.mean()))[: args.batch_size]
-    model: StyleGenerator | Infiller
-    if args.arch == INFILL_ARCHITECTURE:
-        model = Infiller.from_encoder(args, prepared.preprocessor, dataset.split)
-    else:
-        model = StyleGenerator(
-            config_from_arguments(args), fairseq_dictionary(prepared.preprocessor.subwords)
-        )
     optimizer = torch.optim.AdamW(model.to(device).parameters(), fused=True)
     seconds = []
     for _ in range(_PROBE_STEPS):
         started = time.monotonic()
-        batch = collate([dataset[index] for index in typical])
-        if isinstance(model, Infiller):
-            batch = model.lexicon.batch(batch["transfers"].sentences)
+        batch = dataset.collater([dataset[index] for index in typical])
         logits, _ = model(**{name: tensor.to(device) for name, tensor in batch["net_input"].items()})
         loss = reconstruction_loss(logits, batch["target"].to(device))
         optimizer.zero_grad()

@@ -24,6 +24,7 @@ from .models.pretrained import load_pretrained
 from .storage import write_json
 from .tasks import masked_style_transfer
 from .tasks.checkpoints import LAST_CHECKPOINT, newest_whole_checkpoint, read_checkpoint, updates_in
+from .tasks.history import history_in
 from .text.corpus import Corpus
 from .time_budget import fit_schedule, seconds_per_update
 
@@ -83,13 +84,15 @@ def train_model(
             logger.warning("--minutes ran out after %d of %d planned updates", done, args.max_update)
         write_json(work / _RUN_FILE, run | {"trained": True})
 
-    # Validation's fluency counts a pretrained model's new word pairs as faults, and so on a small corpus
-    # it prefers a checkpoint from before soft sampling, which hardly transfers.
-    preferred = LAST_CHECKPOINT if "encoder" in settings.model else "checkpoint_best.pt"
-    checkpoint = newest_whole_checkpoint(work / "checkpoints", preferred)
-    if checkpoint is None:
+    best, last = (
+        newest_whole_checkpoint(work / "checkpoints", name)
+        for name in ("checkpoint_best.pt", LAST_CHECKPOINT)
+    )
+    if best is None or last is None:
         raise InputError(f"training left no checkpoint; see {work / 'train.log'}")
-    export_model(prepared, checkpoint, out, overwrite=overwrite)
+    export_model(
+        prepared, best, out, overwrite=overwrite, history=history_in(read_checkpoint(last, prepared))
+    )
     if not keep_work:
         shutil.rmtree(work)
     logger.info("wrote the model to %s", out)
@@ -124,7 +127,7 @@ def _plan(prepared: PreparedFolder, work: Path, settings: TrainingSettings, *, s
         seconds = 15 * settings.minutes
         logger.warning("preparing took most of --minutes; training for a quarter of that time all the same")
     args = _parse(prepared, work, settings, [])
-    schedule = fit_schedule(args, seconds / seconds_per_update(prepared, args), sum(prepared.counts("train")))
+    schedule = fit_schedule(args, seconds / seconds_per_update(args), sum(prepared.counts("train")))
     return [*schedule, f"--stop-time-hours={seconds / 3600}"]
 
 

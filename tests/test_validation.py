@@ -27,7 +27,7 @@ def validation(prepared):
     folder = PreparedFolder(prepared)
     train = folder.split("train")
     negative, positive = ([train.tokens(first + i)[:-1] for i in range(50)] for first in (0, train.counts[0]))
-    return TransferValidator(folder.preprocessor, train), negative, positive
+    return TransferValidator(folder.preprocessor), negative, positive
 
 
 def test_copies_retrieval_and_nonsense_each_fail_their_own_part(validation):
@@ -37,8 +37,9 @@ def test_copies_retrieval_and_nonsense_each_fail_their_own_part(validation):
         for outputs in (negative, positive, [r[::-1] for r in negative])
     )
     assert copies["style"] < 5 and copies["content"] == copies["fluency"] == copies["copied"] == 50
-    assert others["style"] > 45 and others["content"] < 15 and others["fluency"] == 50
-    assert nonsense["fluency"] == 0
+    assert others["style"] > 45 and others["content"] < 15 and others["fluency"] > 40
+    assert nonsense["fluency"] < 5
+    assert validator.score(negative, [[]] * 50, [1] * 50)["fluency"] == 0
 
 
 def test_one_output_for_everything_is_reported_as_a_collapse(validation, caplog):

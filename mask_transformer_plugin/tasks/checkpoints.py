@@ -52,6 +52,12 @@ def read_checkpoint(path: Path, prepared: PreparedFolder) -> dict[str, Any]:
     return state
 
 
+def restored_checkpoint(options: Any) -> Path:
+    """The file that fairseq resumed from."""
+    last = options.restore_file == LAST_CHECKPOINT
+    return Path(options.save_dir) / LAST_CHECKPOINT if last else Path(options.restore_file)
+
+
 def updates_in(state: dict[str, Any]) -> int:
     return state["optimizer_history"][-1]["num_updates"]
 

@@ -73,4 +73,6 @@ class MaskedStyleTransferConfig(FairseqDataclass):
     train_subset: str = II("dataset.train_subset")
     patience: int = II("checkpoint.patience")
     best_checkpoint_metric: str = II("checkpoint.best_checkpoint_metric")
+    save_dir: str = II("checkpoint.save_dir")
+    restore_file: str = II("checkpoint.restore_file")
     max_update: int = II("optimization.max_update")

@@ -30,10 +30,11 @@ from ..errors import InputError
 from ..models.generator import StyleGenerator, config_from_arguments
 from ..models.infiller import InfillConfig, Infiller
 from ..text.directions import Direction, number_directions
-from .checkpoints import check_stamp, checkpoint_stamp, read_checkpoint
+from .checkpoints import check_stamp, checkpoint_stamp, read_checkpoint, restored_checkpoint
 from .config import TASK_NAME, MaskedStyleTransferConfig
 from .defaults import set_parser_defaults
 from .generation import Generation
+from .history import History, history_in, with_validation
 from .progress import Progress
 from .validation import TransferValidator, reduce_transfer_metrics
 
@@ -60,6 +61,7 @@ class MaskedStyleTransferTask(FairseqTask):
         self._adversary: StyleDiscriminatorCriterion | None = None
         self._soft_sampling: SoftSamplingCriterion | None = None
         self._progress: Progress | None = None
+        self._history: History = []
         self._infiller: Infiller | None = None
         self.saved_infill: InfillConfig | None = None  # a checkpoint's, from which the model is built
 
@@ -82,7 +84,7 @@ class MaskedStyleTransferTask(FairseqTask):
 
     def state_dict(self) -> dict[str, Any]:
         infill = {"infill": asdict(self._infiller.config)} if self._infiller else {}
-        return checkpoint_stamp(self.prepared) | infill
+        return checkpoint_stamp(self.prepared) | infill | {"history": self._history}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         check_stamp(state_dict, self.prepared)
@@ -179,7 +181,11 @@ class MaskedStyleTransferTask(FairseqTask):
         update_num: int,
         ignore_grad: bool = False,
     ) -> StepResult:
-        self._progress = self._progress or Progress(self.schedule, update_num, self.cfg.max_update)
+        if self._progress is None:
+            self._progress = Progress(self.schedule, update_num, self.cfg.max_update)
+            # fairseq's trainer saves the task's state, but does not restore it.
+            if update_num and (resumed := restored_checkpoint(self.cfg)).exists():
+                self._history = history_in(read_checkpoint(resumed, self.prepared))
         self._progress.advance(update_num)
         phase = {}
         if self._adversary is not None:
@@ -212,7 +218,7 @@ class MaskedStyleTransferTask(FairseqTask):
 
     @cached_property
     def _validator(self) -> TransferValidator:
-        return TransferValidator(self.preprocessor, self.prepared.split(self.cfg.train_subset))
+        return TransferValidator(self.preprocessor)
 
     def valid_step(self, sample: Batch, model: Generator, criterion: FairseqCriterion) -> StepResult:
         """The loss is for rebuilding each sentence in its own style; the scores are for transferring it."""
@@ -238,6 +244,7 @@ class MaskedStyleTransferTask(FairseqTask):
         reduce_transfer_metrics(logging_outputs)
 
     def post_validate(self, model: Generator, stats: dict[str, Any], meters: Any) -> None:
+        self._history = with_validation(self._history, stats)
         # Early in reconstruction every model is poor, and a warning would say nothing.
         self._validator.report(stats, warn=stats["num_updates"] >= self.schedule.reconstruction_updates)
         if self.cfg.patience > 0 and stats["num_updates"] <= self.schedule.first_round < self.cfg.max_update:

@@ -1,6 +1,7 @@
 """Scoring transfers of the valid split without references, to choose checkpoints and to know when to stop."""
 
 import logging
+import math
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
@@ -8,16 +9,14 @@ from typing import Any
 
 from fairseq import metrics
 
-from ..data.indexed import IndexedSplit
 from ..data.preprocessor import Preprocessor
-from ..text.subwords import EOS
+from ..ranking.ranker import Keys
 
 logger = logging.getLogger(__name__)
 
 SCORE = "transfer_score"
-_PARTS = ("style", "content", "fluency")
-_MEASURES = (*_PARTS, "words_kept", "copied")
-_SENTENCES_FOR_FLUENCY = 250_000  # bounds the memory and the time, whatever the corpus
+PARTS = ("style", "content", "fluency")
+_MEASURES = (*PARTS, "words_kept", "copied")
 
 
 def words_kept(source: Sequence[str], output: Sequence[str]) -> float:
@@ -37,20 +36,23 @@ def transfer_score(style: float, content: float, fluency: float) -> float:
 
 
 class TransferValidator:
-    """Style is judged by the masker's classifier. The scorer's judges take no part in training."""
+    """The judges are the prepared folder's own. The scorer's take no part in training."""
 
-    def __init__(self, preprocessor: Preprocessor, train: IndexedSplit) -> None:
+    def __init__(self, preprocessor: Preprocessor) -> None:
         self._preprocessor = preprocessor
-        step = -(-len(train) // _SENTENCES_FOR_FLUENCY)
-        self._attested = {
-            pair for index in range(0, len(train), step) for pair in pairwise([EOS, *train.tokens(index)])
-        }
         self._sources: set[tuple[str, ...]] = set()
         self._outputs: set[tuple[str, ...]] = set()
 
-    def is_fluent(self, source: Sequence[int], output: Sequence[int]) -> bool:
-        """Whether every pair of neighbouring subwords is in the source or somewhere in the train split."""
-        return set(pairwise([EOS, *output, EOS])) - set(pairwise([EOS, *source, EOS])) <= self._attested
+    def fluency(self, sources: Sequence[Keys], outputs: Sequence[Keys]) -> list[float]:
+        """The source's perplexity over the output's, at most 1. Each is read in the style that suits it."""
+        before, after = (
+            [verdict.words.mean(axis=1).max() for verdict in self._preprocessor.ranker.read(rows)]
+            for rows in (sources, outputs)
+        )
+        return [
+            math.exp(min(0, new - old)) if output else 0
+            for output, old, new in zip(outputs, before, after, strict=True)
+        ]
 
     def score(
         self, sources: Sequence[Sequence[int]], outputs: Sequence[Sequence[int]], targets: Sequence[int]
@@ -64,7 +66,7 @@ class TransferValidator:
             "transfers": len(sources),
             "style": sum(guess == target for guess, target in zip(guesses, targets, strict=True)),
             "content": sum(map(content_overlap, before, after)),
-            "fluency": sum(map(self.is_fluent, sources, outputs)),
+            "fluency": sum(self.fluency(before, after)),
             "words_kept": sum(map(words_kept, before, after)),
             "copied": sum(source == output for source, output in zip(before, after, strict=True)),
         }
@@ -73,7 +75,7 @@ class TransferValidator:
         """Sum up one validation, and start afresh for the next."""
         logger.info(
             "valid after %d updates: score %.1f (style %.1f, content %.1f, fluency %.1f)",
-            *(stats[name] for name in ("num_updates", SCORE, *_PARTS)),
+            *(stats[name] for name in ("num_updates", SCORE, *PARTS)),
         )
         variety = len(self._outputs) / max(1, len(self._sources))
         self._sources, self._outputs = set(), set()
@@ -102,4 +104,4 @@ def reduce_transfer_metrics(logging_outputs: list[dict[str, Any]]) -> None:
         for name in _MEASURES:
             total = sum(float(log.get(name, 0)) for log in logging_outputs)
             metrics.log_scalar(name, 100 * total / count, count, round=2)
-        metrics.log_derived(SCORE, lambda meters: round(transfer_score(*(meters[p].avg for p in _PARTS)), 3))
+        metrics.log_derived(SCORE, lambda meters: round(transfer_score(*(meters[p].avg for p in PARTS)), 3))
