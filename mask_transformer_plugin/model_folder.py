@@ -1,9 +1,10 @@
 """The model folder: all that transfer needs, with no path or link to anything outside it."""
 
 import json
-from dataclasses import asdict
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 
@@ -23,11 +24,16 @@ MODEL_FORMAT = FolderFormat("model folder", "model.json", version=1, editable=(D
 _CONFIG_FILE, _WEIGHTS_FILE, _HISTORY_FILE = "generator.json", "generator.pt", "history.json"
 
 
-class Model(NamedTuple):
+@dataclass(frozen=True)
+class Model:
     preprocessor: Preprocessor
     generator: StyleGenerator | Infiller
     longest_sentence: int  # in words, in the train split
-    history: History = []
+    history: History = field(default_factory=list)  # one record for each validation
+
+    def __iter__(self) -> Iterator[Any]:
+        """Unpacks into what transfer needs, which leaves out the history."""
+        return iter((self.preprocessor, self.generator, self.longest_sentence))
 
 
 def export_model(
