@@ -2,15 +2,19 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cached_property
+from itertools import pairwise
 
 import regex
 
-from .words import Word, is_symbol, split_words
+from .articles import ARTICLES, learn_articles
+from .markup import NUMBER_PLACEHOLDER
+from .words import Word, WordSplitter, is_symbol, split_chunk, word_key
 
 _CLITIC = regex.compile(r"\p{L}?'\p{L}{1,2}")
 _NUMBER = regex.compile(r"\d+(?:[.,]\d+)*")
-_PLACEHOLDER = regex.compile(r"(?=.*_)_*num(?:ber)?(?:_\w*)?", regex.IGNORECASE)
+_PLACEHOLDER = regex.compile(rf"(?=.*_){NUMBER_PLACEHOLDER}")
 _SENTENCE_END = regex.compile(r"\p{Sentence_Terminal}+")
 _DOMINANCE = 10  # a habit counts as the corpus's own when it is this much commoner than the other way
 
@@ -21,33 +25,49 @@ class TextForm:
     detached: Sequence[str] = ()  # marks written with a space before them: `cold .`
     clitics: Sequence[str] = ()  # endings written apart: `did n't`
     number_placeholder: str | None = None
+    # Words such as "hour" and "unique". None where the corpus does not choose "a" or "an" by the next word.
+    article_exceptions: Sequence[str] | None = None
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return TextForm, tuple(getattr(self, field.name) for field in fields(self))  # without the cache
 
     @classmethod
     def detect(cls, sentences: Iterable[Sequence[Word]]) -> "TextForm":
         counts: Counter[str] = Counter()
         attached: Counter[str] = Counter()
+        after_articles: Counter[tuple[str, str]] = Counter()
         total = cased = 0
         for words in sentences:
             counts.update(word.text for word in words)
             attached.update(word.text for word in words if not word.spaced)
+            keys = [word_key(word.text) for word in words]
+            after_articles.update(pair for pair in pairwise(keys) if pair[0] in ARTICLES)
             total += 1
             cased += any(word.text != word.text.lower() and "_" not in word.text for word in words)
 
         marks = [text for text in counts if is_symbol(text)]
         detached = sorted(mark for mark in marks if counts[mark] > _DOMINANCE * attached[mark])
-        ends = [mark for mark in marks if ends_sentence(mark)]
+        ends = [mark for mark in marks if _SENTENCE_END.fullmatch(mark)]
         tokenised = bool(ends) and max(ends, key=counts.__getitem__) in detached
         return cls(
             lowercased=cased * _DOMINANCE**2 < total,
             detached=detached if tokenised else [],
             clitics=_find_clitics(counts) if tokenised else [],
             number_placeholder=_find_placeholder(counts),
+            article_exceptions=learn_articles(after_articles),
         )
 
     def words(self, text: str) -> list[Word]:
         """Split `text` into words as the corpus would write them. Offsets stay those of `text`."""
+        return self.splitter(text)
+
+    @cached_property
+    def splitter(self) -> WordSplitter:
+        return WordSplitter(self._split_chunk)
+
+    def _split_chunk(self, chunk: str) -> list[Word]:
         words: list[Word] = []
-        for whole in split_words(text):
+        for whole in split_chunk(chunk):
             for word in self._split_clitic(whole):
                 apart = self._stands_apart(word.text) or (bool(words) and words[-1].text in self.detached)
                 words.append(word._replace(text=self._spell(word.text), spaced=word.spaced or apart))
@@ -70,10 +90,6 @@ class TextForm:
                 cut = word.start + len(stem)
                 return [Word(stem, word.start, cut, word.spaced), Word(ending, cut, word.end, True)]
         return [word]
-
-
-def ends_sentence(text: str) -> bool:
-    return bool(_SENTENCE_END.fullmatch(text))
 
 
 def _find_clitics(counts: Counter[str]) -> list[str]:

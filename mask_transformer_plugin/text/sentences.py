@@ -1,36 +1,118 @@
-"""Cutting a line into what the generator was trained on: single sentences, no longer than the corpus's."""
+"""Cutting text into what the generator is trained on: single sentences, no longer than the corpus's."""
 
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Collection, Iterator, Sequence
+from itertools import pairwise
 
-from .form import ends_sentence
-from .words import Word, is_symbol
+import regex
+import sentencex
 
-_LONGEST_ABBREVIATION = 2  # a cut too many costs little; a cut too few can lose a sentence
+from .markup import Kind, blank, find_markup
+from .words import Word, is_symbol, is_unspaced
+
+# It chooses only the abbreviations; the library knows every script's marks. A cut too many costs little.
+_LANGUAGE = "en"
+_WINDOW, _CONTEXT = 2000, 100  # characters; the library's time grows faster than its input
+_HIDDEN = "\0"  # inline markup
+
+_BREAKS = r"\n\r\v\f\x1c-\x1e\x85\u2028\u2029"
+_LINE = regex.compile(rf"[^{_BREAKS}]+")
+_MAY_END = regex.compile(rf"[\p{{Sentence_Terminal}}…<{_BREAKS}\p{{Thai}}\p{{Lao}}]")
+# The library never cuts inside quotes or brackets, which may hold a whole review, and refuses surrogates.
+_NOT_FOR_LIBRARY = regex.compile(r"""[\0"`\p{Ps}\p{Pe}\p{Cs}]|(?<!\w)['\p{Pi}\p{Pf}]|['\p{Pi}\p{Pf}](?!\w)""")
+# What it misses: the marks of tokenised text, and the space that ends a sentence in Thai and Lao.
+_OTHER_ENDS = regex.compile(r"(?<=\s)(?:\.|[!?]+)(?=\s)|(?<=[\p{Thai}\p{Lao}]{12}) (?=[\p{Thai}\p{Lao}]{12})")
+_LETTER = regex.compile(r"[\p{L}\p{N}_]")
+_LAST_LETTER = regex.compile(r"[\p{L}\p{N}_]", regex.REVERSE)
+_LAST_SPACE = regex.compile(r"(?<!``|\p{Ps})\s", regex.REVERSE)
+_OPENING = regex.compile(r"[\p{Ps}\p{Pi}¿¡]")
+_QUOTED_END = regex.compile(r"""[!?.]["'\p{Pe}\p{Pf}]\0* """)
+_GLUED_START = regex.compile(r"(?<![/@=]\S{0,80})\p{Lu}(?:\p{Ll}|\s|')")
+_CLAUSE_MARK = regex.compile(r"[\p{Terminal_Punctuation}…–—]+|--+")
+_LONGEST_OVERRUN = 3  # words that may follow the limit because they cannot open a piece
 
 
-def split_sentences(text: str, words: Sequence[Word], longest: int) -> Iterator[list[Word]]:
+def sentence_spans(text: str) -> list[tuple[int, int]]:
+    """The offsets of a document's sentences. Only white space and markup lie between them."""
+    markup = [each for each in find_markup(text) if each.kind is not Kind.LETTER]
+    spans = []
+    for match in _LINE.finditer(blank(text, markup, _HIDDEN, "\n")):
+        line = match[0]
+        for start, end in pairwise([0, *_sentence_starts(line), len(line)]):
+            sentence = line[start:end]
+            if sentence.replace(_HIDDEN, "").strip():
+                start += match.start() + len(sentence) - len(sentence.lstrip())
+                spans.append((start, start + len(sentence.strip())))
+    return spans
+
+
+def split_sentences(
+    text: str, words: Sequence[Word], longest: int, clitics: Collection[str] = ()
+) -> Iterator[list[Word]]:
     """Yield the sentences among the `words` of `text`. One of over `longest` words is cut further."""
-    start = 0
-    for end in range(1, len(words) + 1):
-        if (
-            end == len(words)
-            or _is_boundary(text, words, end)
-            or (end - start >= longest and not _is_clitic(words[end]))
-        ):
-            yield [words[start]._replace(spaced=True), *words[start + 1 : end]]
-            start = end
+    cuts = [0, len(words)] if words else []
+    if _MAY_END.search(text.rstrip(".!?。 ")):
+        starts = [word.start for word in words]
+        cuts = sorted({*cuts, *(bisect_left(starts, start) for start, _ in sentence_spans(text))})
+    for start, end in pairwise(cuts):
+        while start < end:
+            cut = end if end - start <= longest else _cut(words, start, end, longest, clitics)
+            piece = list(words[start:cut])
+            if not piece[0].spaced:
+                piece[0] = piece[0]._replace(spaced=True)
+            yield piece
+            start = cut
 
 
-def _is_clitic(word: Word) -> bool:
-    return "'" in word.text[:2] and len(word.text) <= 3 and not is_symbol(word.text)
+def _sentence_starts(line: str) -> list[int]:
+    """Of all sentences but the first. Closing marks and emoji stay with the sentence before them."""
+    if not _MAY_END.search(line.rstrip(".!?。 ")):
+        return []
+    starts, letter = [], -1
+    for end in sorted({*_library_ends(line), *(match.end() for match in _OTHER_ENDS.finditer(line))}):
+        if end <= letter:
+            continue
+        if not (following := _LETTER.search(line, end)):
+            break
+        letter = following.start()
+        if not (previous := _LAST_LETTER.search(line, 0, end)):
+            continue
+        between = previous.end(), letter
+        if line[letter].islower() and _QUOTED_END.search(line, *between):  # "Help!" is a film
+            continue
+        if space := _LAST_SPACE.search(line, *between):
+            starts.append(space.end())
+        elif not (marks := line[slice(*between)]).isascii():
+            opening = _OPENING.search(marks)
+            starts.append(previous.end() + opening.start() if opening else letter)
+        elif _GLUED_START.match(line, letter):  # "bad.We left", but no address
+            starts.append(letter)
+    return starts
 
 
-def _is_boundary(text: str, words: Sequence[Word], index: int) -> bool:
-    mark, following = words[index - 1], words[index]
-    if index < 2 or not ends_sentence(mark.text) or is_symbol(following.text):
-        return False
-    if mark.text.isascii() and mark.end == following.start:  # example.com; "。" needs no space
-        return False
-    before = text[words[index - 2].start : mark.start]
-    is_short = mark.text == "." and len(before) <= _LONGEST_ABBREVIATION and not before[-1].isspace()
-    return not (is_short and (before[0].isupper() or text[following.start].islower()))  # Dr. Wu; vs. them
+def _library_ends(line: str) -> Iterator[int]:
+    line = _NOT_FOR_LIBRARY.sub(" ", line)
+    for start in range(0, len(line), _WINDOW):
+        offset = max(0, start - _CONTEXT)
+        window = line[offset : start + _WINDOW + _CONTEXT]
+        for sentence in sentencex.get_sentence_boundaries(_LANGUAGE, window):
+            if start < offset + sentence["end_index"] <= start + _WINDOW:
+                yield offset + sentence["end_index"]
+
+
+def _cut(words: Sequence[Word], start: int, end: int, longest: int, clitics: Collection[str]) -> int:
+    """Where to end a piece that opens at `start`: after a clause if one ends late enough, or at the limit."""
+
+    def can_open(index: int) -> bool:
+        word, previous = words[index], words[index - 1]
+        was_one_word = word.spaced and word.start == previous.end and not is_symbol(previous.text)
+        return not (word.text in clitics or was_one_word or is_symbol(word.text))
+
+    limit = start + max(1, longest)
+    for index in range(limit, start + longest // 3, -1):
+        previous = words[index - 1].text
+        ends_clause = _CLAUSE_MARK.fullmatch(previous) or (words[index].spaced and is_unspaced(previous[-1]))
+        if ends_clause and can_open(index):
+            return index
+    overrun = range(limit, limit + _LONGEST_OVERRUN + 1)
+    return next((index for index in overrun if index == end or can_open(index)), limit)
