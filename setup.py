@@ -28,6 +28,7 @@ setup(
     description="Unpaired text style transfer by masking and rewriting, as a fairseq plugin",
     python_requires="==3.11.*",
     packages=find_packages(include=["mask_transformer_plugin*"]),
+    package_data={"mask_transformer_plugin.reporting": ["page.html", "page.css", "page.js"]},
     install_requires=[
         "charset-normalizer>=3.3",
         "defusedxml",  # openpyxl uses it against XML bombs, if it is there

@@ -1,0 +1,116 @@
+"""Filling the page's template."""
+
+import base64
+import hashlib
+import math
+import statistics
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from importlib.resources import files
+from typing import TYPE_CHECKING, Protocol, TypeVar
+
+from jinja2 import Environment, StrictUndefined
+
+from ..text.subwords import MASK_TEXT
+from .curves import training_curves
+from .destination import SIGNATURE
+
+if TYPE_CHECKING:
+    from ..api import Result
+    from ..explanation import Explained, Overview
+
+_DOUBTFUL_BELOW = 0.99
+_TOP_MARKERS = 20
+_REASONS = {
+    "dictionary": "a marker in the style dictionary",
+    "attention": "the classifier looked at it most",
+    "search": "guided decoding widened the masks",
+    "user": "you asked for it",
+}
+# HTML drops or hides control characters, and UTF-8 has no lone surrogates, so each gets a visible sign.
+_SIGNS = {
+    **{code: 0x2400 + code for code in range(0x20) if chr(code) not in "\t\n\r"},
+    0x7F: 0x2421,
+    **dict.fromkeys([*range(0x80, 0xA0), *range(0xD800, 0xE000)], 0xFFFD),
+}
+
+
+class _Span(Protocol):
+    @property
+    def start(self) -> int: ...
+    @property
+    def end(self) -> int: ...
+
+
+_SpanT = TypeVar("_SpanT", bound=_Span)
+
+
+def render_page(texts: Sequence["Explained"], overview: "Overview", *, to: str, model_name: str) -> str:
+    """One HTML document that needs no other file, and whose policy allows only its own style and script."""
+    environment = Environment(
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters.update(
+        stretches=_stretches, around_masks=_around_masks, heat=_heat, chance=_chance, ratio=_ratio
+    )
+    style, script = _asset("page.css"), _asset("page.js")
+    worded = [text.result for text in texts if text.words]
+    page = environment.from_string(_asset("page.html")).render(
+        texts=texts,
+        overview=overview,
+        to=to,
+        model_name=model_name,
+        changed=sum(bool(text.result.edits) for text in texts),
+        flagged=sum(result.flagged for result in worded),
+        doubtful=sum(result.confidence < _DOUBTFUL_BELOW for result in worded),
+        median=statistics.median(result.confidence for result in worded) if worded else None,
+        masked_by=Counter(word.masked_by for text in texts for word in text.words),
+        curves=training_curves(overview.history),
+        threshold=_DOUBTFUL_BELOW,
+        top_markers=_TOP_MARKERS,
+        reasons=_REASONS,
+        mask=MASK_TEXT,
+        style=style,
+        script=script,
+        policy=f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}; "
+        "base-uri 'none'; form-action 'none'",
+    )
+    return SIGNATURE + page.translate(_SIGNS) + "\n"
+
+
+def _asset(name: str) -> str:
+    return files(__package__).joinpath(name).read_text(encoding="utf-8")
+
+
+def _digest(code: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()}'"
+
+
+def _stretches(source: str, spans: Sequence[_SpanT]) -> Iterator[tuple[str, _SpanT | None]]:
+    """Cut `source` into the spans, which are in order, and what lies between them."""
+    position = 0
+    for span in spans:
+        if span.start > position:
+            yield source[position : span.start], None
+        yield source[max(position, span.start) : span.end], span
+        position = max(position, span.end)
+    yield source[position:], None
+
+
+def _around_masks(result: "Result") -> list[str]:
+    """A text that itself says `<mask>` stays whole, so that the user's words are never drawn as a mask."""
+    return [result.masked] if MASK_TEXT in result.source else result.masked.split(MASK_TEXT)
+
+
+def _heat(attention: float) -> int:
+    """One of the style sheet's shades, from 0 to 4."""
+    return sum(attention >= least for least in (0.05, 0.15, 0.3, 0.6))
+
+
+def _chance(confidence: float) -> str:
+    """Rounded down, so that a text below the threshold never seems to have reached it."""
+    return f"{math.floor(round(confidence * 1000, 6)) / 1000:.3f}"
+
+
+def _ratio(score: float) -> str:
+    return f"{score:,.0f}×" if score >= 100 else f"{score:.1f}×"
