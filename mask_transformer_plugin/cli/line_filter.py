@@ -13,8 +13,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 from ..errors import InputError
-from ..text.lines import open_binary, stream_lines
+from ..text.lines import stream_lines
 from ..text.marks import take_marks
+from ..text.source import open_binary
 
 if TYPE_CHECKING:
     from ..api import Result
@@ -31,12 +32,6 @@ def add_filter_options(parser: argparse.ArgumentParser) -> None:
         "file", nargs="?", default="-", metavar="FILE", help="one text a line (default: stdin)"
     )
     parser.add_argument("--model", required=True, help="a model folder")
-    parser.add_argument(
-        "--from",
-        dest="source_style",
-        metavar="STYLE",
-        help="the input's style (default: guessed for each line)",
-    )
     parser.add_argument("--json", action="store_true", help="write an object for each line, with its edits")
     parser.add_argument("--device", help="such as cpu or cuda:1 (default: a CUDA GPU if there is one)")
 

@@ -4,10 +4,12 @@ import argparse
 from functools import partial
 
 from .line_filter import add_filter_options, filter_lines
+from .options import add_source_style_option
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_filter_options(parser)
+    add_source_style_option(parser)
 
 
 def run(args: argparse.Namespace) -> None:

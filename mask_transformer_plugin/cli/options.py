@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..masking.settings import MASKER_PRESETS, MaskerSettings, masker_settings
+from ..text.table import ReadingOptions
 
 if TYPE_CHECKING:
     from ..data.preparation import PreparationSettings
 
-CORPUS_HELP = "a folder of {train,valid,test}.<style>.txt, or style=FILE pairs"
+CORPUS_HELP = "a table of texts and labels, a folder of {train,valid,test}.<style>.txt, or style=FILE pairs"
 
 
 def number(kind: type, lowest: float, highest: float = math.inf) -> Callable[[str], Any]:
@@ -31,6 +32,40 @@ def add_output_options(parser: argparse.ArgumentParser, metavar: str, descriptio
         "--out", type=Path, required=True, metavar=metavar, help=f"the {description} to write"
     )
     parser.add_argument("--overwrite", action="store_true", help=f"replace an earlier {description}")
+
+
+def add_source_style_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--from",
+        dest="source_style",
+        metavar="STYLE",
+        help="the input's style (default: guessed for each sentence)",
+    )
+
+
+def add_reading_options(group: argparse._ArgumentGroup) -> None:
+    add = group.add_argument
+    add("--text-column", metavar="COLUMN", help="a table's text, by name or number (default: guessed)")
+    add("--sheet", metavar="SHEET", help="a workbook's sheet, by name or number (default: the only one)")
+    add("--encoding", metavar="NAME", help="such as cp1251 (default: UTF-8, or else Windows-1252)")
+
+
+def add_corpus_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("reading the corpus")
+    add_reading_options(group)
+    add = group.add_argument
+    add("--style-column", metavar="COLUMN", help="a table's labels, by name or number (default: guessed)")
+    add(
+        "--style",
+        action="append",
+        metavar="STYLE=LABELS",
+        help="a style and its labels or ratings, such as neg=1,2 or pos=4-5; give one for each style",
+    )
+
+
+def corpus_options(args: argparse.Namespace) -> ReadingOptions:
+    styles = tuple(args.style or ())
+    return ReadingOptions(args.text_column, args.style_column, args.sheet, args.encoding, styles)
 
 
 def add_preparation_options(parser: argparse.ArgumentParser) -> None:
@@ -84,5 +119,10 @@ def given_preparation_flags(args: argparse.Namespace) -> list[str]:
         "vocab_size",
         "ranker_dim",
         "ranker_epochs",
+        "text_column",
+        "style_column",
+        "style",
+        "sheet",
+        "encoding",
     ]
     return ["--" + name.replace("_", "-") for name in names if getattr(args, name) is not None]

@@ -8,8 +8,10 @@ from ..models.config import ARCHITECTURES, DEFAULT_ENCODER, INFILL, INFILL_ARCHI
 from ..text.corpus import read_corpus
 from .options import (
     CORPUS_HELP,
+    add_corpus_options,
     add_output_options,
     add_preparation_options,
+    corpus_options,
     given_preparation_flags,
     number,
     preparation_settings,
@@ -46,6 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--keep-work", action="store_true", help="keep MODEL.work, with checkpoints and the log"
     )
+    add_corpus_options(parser)
     add_preparation_options(parser)
 
 
@@ -58,7 +61,7 @@ def run(args: argparse.Namespace) -> None:
     if is_prepared and (flags := given_preparation_flags(args)):
         raise InputError(f"{folder} is prepared already, so {flags[0]} has no effect; give it to `prepare`")
     train_model(
-        PreparedFolder(folder) if is_prepared else read_corpus(args.corpus),
+        PreparedFolder(folder) if is_prepared else read_corpus(args.corpus, corpus_options(args)),
         args.out,
         preparation_settings(args),
         TrainingSettings(_model_options(args), args.preset, args.seed, args.minutes, args.updates),

@@ -2,18 +2,27 @@
 
 import argparse
 from functools import partial
+from typing import Any
 
 from ..errors import InputError
 from .line_filter import add_filter_options, filter_lines
-from .options import number
+from .options import add_source_style_option, number
 
-_API_OPTIONS = ("source_style", "decoding", "strength", "keep", "add", "ban", "marked", "nbest", "beam")
+_API_OPTIONS = ("to", "source_style", "decoding", "strength", "keep", "add", "ban", "marked", "beam")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_filter_options(parser)
+    add_transfer_options(parser)
+    parser.add_argument(
+        "--nbest", type=number(int, 1, 100), metavar="N", help="with --json: list the next best too"
+    )
+
+
+def add_transfer_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--to", required=True, metavar="STYLE", help="the style to write in")
+    add_source_style_option(parser)
     add("--decoding", choices=["guided", "plain"], help="rank candidates (default), or search once")
     add(
         "--strength",
@@ -28,8 +37,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     }.items():
         add(name, action="append", metavar="WORD", help=f"{description}; may be repeated")
     add("--marked", action="store_true", help="mask a line with [[double brackets]] there alone")
-    add("--nbest", type=number(int, 1, 100), metavar="N", help="with --json: list the next best too")
-    add("--beam", type=number(int, 1, 100), metavar="N", help="plain decoding's beam size (default: 1)")
+    add(
+        "--beam",
+        type=number(int, 1, 100),
+        metavar="N",
+        help="the search's width; higher is slower (default: 1 for plain, 4 for guided)",
+    )
+
+
+def transfer_options(args: argparse.Namespace) -> dict[str, Any]:
+    """The keyword arguments of `StyleTransfer.transfer` that the user gave."""
+    return {name: value for name in _API_OPTIONS if (value := getattr(args, name)) is not None}
 
 
 def run(args: argparse.Namespace) -> None:
@@ -38,5 +56,5 @@ def run(args: argparse.Namespace) -> None:
     from ..api import StyleTransfer
 
     model = StyleTransfer.load(args.model, device=args.device)
-    given = {name: value for name in _API_OPTIONS if (value := getattr(args, name)) is not None}
-    filter_lines(args, partial(model.transfer, to=args.to, **given), marked=args.marked)
+    process = partial(model.transfer, nbest=args.nbest or 1, **transfer_options(args))
+    filter_lines(args, process, marked=args.marked)

@@ -10,13 +10,15 @@ from pathlib import Path
 import regex
 
 from ..errors import InputError
-from .lines import read_lines
+from .labels import STYLE_NAME, STYLE_NAME_RULE
+from .source import open_source
+from .table import ReadingOptions, Table, is_table
+from .table_corpus import texts_by_style, texts_in
 
 logger = logging.getLogger(__name__)
 
 SPLITS = ("train", "valid", "test")
-_SPLIT_FILE = regex.compile(rf"({'|'.join(SPLITS)})\.([^.]+)\.txt")
-_STYLE_NAME = regex.compile(r"\w([\w +-]*[\w+-])?")  # names become parts of file names
+_SPLIT_FILE = regex.compile(rf"({'|'.join(SPLITS)})\.([^.]+)\.txt(?:\.gz)?")
 _HELD_OUT_SHARE = 0.05
 _MOST_HELD_OUT = 2000
 
@@ -43,20 +45,27 @@ def style_index(styles: Sequence[str], name: str) -> int:
     return styles.index(name)
 
 
-def read_corpus(sources: Sequence[str]) -> Corpus:
-    """Read one folder of `{train,valid,test}.<style>.txt`, or `style=FILE` pairs. Blank lines are skipped."""
-    is_folder = len(sources) == 1 and ("=" not in sources[0] or Path(sources[0]).is_dir())
-    files = _files_in_folder(Path(sources[0])) if is_folder else _files_in_pairs(sources)
+def read_corpus(sources: Sequence[str], options: ReadingOptions | None = None) -> Corpus:
+    """Read one table, one folder of `{train,valid,test}.<style>.txt`, or `style=FILE` pairs."""
+    options, path = options or ReadingOptions(), Path(sources[0]).expanduser()
+    is_single = len(sources) == 1 and ("=" not in sources[0] or path.exists())
+    if is_single and path.exists() and not path.is_dir():
+        with open_source(path, options.encoding) as source:
+            groups = dict(sorted(texts_by_style(Table(source, options), options).items()))
+        return Corpus(tuple(groups), {"train": groups}, (path,))
+    if options.style_column is not None or options.styles:
+        raise InputError("--style and --style-column are for a corpus that is one table")
+    files = _files_in_folder(path) if is_single else _files_in_pairs(sources)
     styles = tuple(sorted({style for split, style, _ in files if split == "train"}))
     if len(styles) < 2:
         raise InputError(f"the corpus has a single style ({styles[0]}); style transfer needs at least two")
     splits: dict[str, dict[str, list[str]]] = {}
     for split, style, path in sorted(files):
-        if not _STYLE_NAME.fullmatch(style):
-            raise InputError(f"{path}: a style name has letters, digits, spaces, _, + and -; got {style!r}")
+        if not STYLE_NAME.fullmatch(style):
+            raise InputError(f"{path}: {STYLE_NAME_RULE}; got {style!r}")
         if style not in styles:
             raise InputError(f"{path}: the style {style!r} has no train.{style}.txt")
-        splits.setdefault(split, {}).setdefault(style, []).extend(_read_sentences(path))
+        splits.setdefault(split, {}).setdefault(style, []).extend(_read_texts(path, options))
     return Corpus(styles, splits, tuple(path for _, _, path in files))
 
 
@@ -80,11 +89,12 @@ def hold_out_valid(corpus: Corpus, seed: int) -> Corpus:
 def _files_in_folder(folder: Path) -> list[tuple[str, str, Path]]:
     if not folder.exists():
         raise InputError(f"the corpus {folder} does not exist")
-    if not folder.is_dir():
-        raise InputError(f"{folder} is a file; give a folder of train.<style>.txt files, or style=FILE pairs")
     matches = ((_SPLIT_FILE.fullmatch(path.name), path) for path in folder.iterdir())
     files = [(match[1], match[2], path) for match, path in matches if match]
-    for path in sorted(folder.glob("train.*.*.txt")):
+    for _, _, path in files:
+        if path.suffix == ".gz" and path.with_suffix("").exists():
+            raise InputError(f"{folder} has both {path.stem} and {path.name}; keep one")
+    for path in sorted([*folder.glob("train.*.*.txt"), *folder.glob("train.*.*.txt.gz")]):
         logger.warning("%s is not read: a style's name has no dot", path)
     if not any(split == "train" for split, _, _ in files):
         raise InputError(f"the corpus {folder} is empty: it has no train.<style>.txt files")
@@ -96,16 +106,17 @@ def _files_in_pairs(pairs: Sequence[str]) -> list[tuple[str, str, Path]]:
     for pair in pairs:
         style, _, name = pair.partition("=")
         if not style or not name:
-            raise InputError(f"give one corpus folder, or style=FILE pairs; got {pair!r}")
+            raise InputError(f"give one table, one corpus folder, or style=FILE pairs; got {pair!r}")
         files.append(("train", style, Path(name).expanduser()))
     return files
 
 
-def _read_sentences(path: Path) -> list[str]:
-    lines = read_lines(path)
-    sentences = [sentence for line in lines if (sentence := line.strip())]
-    if not sentences:
+def _read_texts(path: Path, options: ReadingOptions) -> list[str]:
+    with open_source(path, options.encoding) as source:
+        lines = texts_in(Table(source, options)) if is_table(source, options) else list(source.lines())
+    texts = [text for line in lines if (text := line.strip())]
+    if not texts:
         raise InputError(f"{path} is empty: it has no sentences")
-    if blank := len(lines) - len(sentences):
+    if blank := len(lines) - len(texts):
         logger.warning("%s: skipped %d blank lines", path, blank)
-    return sentences
+    return texts

@@ -1,0 +1,32 @@
+"""A table's row, whatever the file's format."""
+
+import re
+import unicodedata
+from typing import NamedTuple
+
+_WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(?:[.,]0{1,2})?")
+
+
+class Row(NamedTuple):
+    number: int  # of its first line, or in its sheet
+    cells: list[str]
+    raw: str = ""  # as the file has it, with its line ending
+    stray_quotes: bool = False
+
+    @property
+    def is_blank(self) -> bool:
+        return not any(map(str.strip, self.cells))
+
+    @property
+    def filled(self) -> int:
+        return sum(1 for cell in self.cells if cell.strip())
+
+    def cell(self, column: int) -> str:
+        return self.cells[column] if column < len(self.cells) else ""
+
+
+def fold(label: str) -> str:
+    """A label or a column's name without its case, spacing and quotes. `4.0` is `4`."""
+    visible = label.replace("\u200b", "").replace("\ufeff", "").replace("\u2212", "-")
+    folded = " ".join(unicodedata.normalize("NFC", visible).lower().split()).strip("\"' ")
+    return match[1] if (match := _WHOLE_NUMBER.fullmatch(folded)) else folded
