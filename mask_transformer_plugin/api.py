@@ -4,23 +4,19 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 import torch
 
-from .data.sentence import Sentence
 from .decoding.controls import DEFAULT_STRENGTH, GUIDED, Controls
-from .decoding.decoder import Decoder
-from .decoding.edits import Edit, apply_edits, mask_edits, output_edits
-from .decoding.hypothesis import Output, Request
-from .decoding.search import plain_search
+from .decoding.decoder import FLAGGED_BELOW
+from .decoding.edits import Edit, apply_edits, mask_edits
 from .devices import default_device, usable_device
 from .errors import InputError
 from .model_folder import Model, load_model
+from .rewriting import Rewritten, read_pieces, rewrite
 from .text.corpus import style_index
 from .text.marks import take_marks
-from .text.sentences import split_sentences
-from .text.words import Word, is_symbol, word_keys
 
 __all__ = ["Edit", "Result", "StyleTransfer"]
 
@@ -38,26 +34,11 @@ class Result:
     alternatives: list["Result"] = field(default_factory=list)  # the next best, with `nbest`
 
 
-class _Piece(NamedTuple):
-    """One sentence of a text."""
-
-    words: list[Word]
-    sentence: Sentence
-
-
-class _Version(NamedTuple):
-    """One way of writing a piece."""
-
-    masks: list[Edit]
-    edits: list[Edit]
-    keys: tuple[str, ...]
-
-
 class StyleTransfer:
     """A trained model. Get one from `StyleTransfer.load`."""
 
     def __init__(self, model: Model) -> None:
-        self._preprocessor, self._generator, self._longest_sentence = model
+        self._model = model
 
     @classmethod
     def load(
@@ -72,7 +53,7 @@ class StyleTransfer:
 
     @property
     def styles(self) -> list[str]:
-        return list(self._preprocessor.styles)
+        return list(self._model.preprocessor.styles)
 
     def transfer(
         self,
@@ -87,7 +68,7 @@ class StyleTransfer:
         ban: Iterable[str] = (),
         marked: bool = False,
         nbest: int = 1,
-        beam: int = 1,
+        beam: int | None = None,
     ) -> list[Result]:
         """Rewrite each text in the style `to`.
 
@@ -95,94 +76,67 @@ class StyleTransfer:
         A higher `strength`, from 0 to 1, changes the style more surely and keeps less.
         Words, phrases and /patterns/ in `keep` survive, and those in `add` are always masked. Those in
         `ban` are no markers, and are never written. With `marked`, a text that has [[double brackets]] is
-        masked there alone. `beam` is for plain decoding.
+        masked there alone. `beam` is the search's width: by default 1 for plain decoding and 4 for guided.
         """
-        preprocessor, target = self._preprocessor, style_index(self.styles, to)
-        controls = Controls(preprocessor, decoding, strength, keep=keep, add=add, ban=ban)
-        if min(beam, nbest) < 1:
-            raise InputError(f"beam and nbest must be at least 1; got {beam} and {nbest}")
-        if controls.guided and beam > 1:
-            raise InputError("beam is for plain decoding; guided decoding has a search of its own")
-        found = [
-            controls.find(*take_marks(text)) if marked else controls.find(text) for text in _as_list(texts)
-        ]
-        pieces = self._pieces([each.text for each in found], source_style)
-        requests = {
-            (index, place): controls.request(found[index], words, sentence, target)
-            for index, own in enumerate(pieces)
-            for place, (words, sentence) in enumerate(own)
-            if sentence.style != target or found[index].marks
-        }
-        plain = plain_search(self._generator, preprocessor.subwords, max(beam, nbest))
-        decoder = Decoder(self._generator, preprocessor, controls, plain)
-        outputs = dict(zip(requests, decoder(list(requests.values())), strict=True))
-
-        versions = [[[_Version([], [], tuple(word_keys(piece.words)))] for piece in own] for own in pieces]
-        for (index, place), request in requests.items():
-            source, words = found[index].text, pieces[index][place].words
-            written = [self._version(source, words, request, each) for each in outputs[index, place][:nbest]]
-            versions[index][place] = written or versions[index][place]
-        every = sorted({each.keys for own in versions for choices in own for each in choices})
-        verdicts = zip(every, preprocessor.ranker.read(every), strict=True)
-        confidences = {keys: verdict.confidence(target) for keys, verdict in verdicts}
-        return [_result(each.text, own, confidences) for each, own in zip(found, versions, strict=True)]
+        transferred = self._transfer(
+            texts,
+            to,
+            source_style=source_style,
+            marked=marked,
+            nbest=nbest,
+            decoding=decoding,
+            strength=strength,
+            beam=beam,
+            keep=keep,
+            add=add,
+            ban=ban,
+        )
+        return [result for result, _ in transferred]
 
     def mask(self, texts: Iterable[str], *, source_style: str | None = None) -> list[Result]:
         """Only mask. `text` is then the masked text, and `confidence` is for the text's own style."""
         sources, results = _as_list(texts), []
-        pieces = self._pieces(sources, source_style)
-        verdicts = iter(
-            self._preprocessor.ranker.read([word_keys(words) for own in pieces for words, _ in own])
-        )
-        for source, own in zip(sources, pieces, strict=True):
-            edits = [edit for words, sentence in own for edit in mask_edits(source, words, sentence.flags)]
-            confidence = min((next(verdicts).confidence(sentence.style) for _, sentence in own), default=0.0)
+        style = self._model.preprocessor.style_index(source_style)
+        for source, own in zip(sources, read_pieces(self._model, sources, style, judge=True), strict=True):
+            edits = [edit for words, sentence, _ in own for edit in mask_edits(source, words, sentence.flags)]
+            confidences = [verdict.confidence(sentence.style) for _, sentence, verdict in own if verdict]
             masked = apply_edits(source, edits)
-            results.append(Result(source, masked, masked, edits, round(confidence, 4)))
+            results.append(Result(source, masked, masked, edits, round(min(confidences, default=0.0), 4)))
         return results
 
-    def _pieces(self, sources: list[str], source_style: str | None) -> list[list[_Piece]]:
-        """Each text's sentences, without those of symbols alone, for which the generator would invent one."""
-        form, longest = self._preprocessor.form, self._longest_sentence
-        texts = [
-            [
-                words
-                for words in split_sentences(source, form.words(source), longest)
-                if not all(is_symbol(word.text) for word in words)
-            ]
-            for source in sources
+    def _transfer(
+        self,
+        texts: Iterable[str],
+        to: str,
+        *,
+        source_style: str | None = None,
+        marked: bool = False,
+        nbest: int = 1,
+        decoding: str = GUIDED,
+        **wishes: Any,
+    ) -> list[tuple[Result, list[Rewritten]]]:
+        preprocessor = self._model.preprocessor
+        source, target = preprocessor.style_index(source_style), style_index(preprocessor.styles, to)
+        controls = Controls(preprocessor, decoding, **wishes)
+        if nbest < 1:
+            raise InputError(f"nbest must be at least 1; got {nbest}")
+        found = [
+            controls.find(*take_marks(text)) if marked else controls.find(text) for text in _as_list(texts)
         ]
-        style = self._preprocessor.style_index(source_style)
-        sentences = iter(self._preprocessor.mask([words for own in texts for words in own], style))
-        return [[_Piece(words, next(sentences)) for words in own] for own in texts]
-
-    def _version(self, source: str, words: list[Word], request: Request, output: Output) -> _Version:
-        preprocessor, plan = self._preprocessor, output.plan
-        flags = [index in plan.words for index in range(len(words))]
-        edits = output_edits(
-            source, words, preprocessor.subwords.decode(output.tokens), preprocessor.form, request.kept
-        )
-        return _Version(
-            mask_edits(source, words, flags, plan.gaps), edits, preprocessor.keys_of(output.tokens)
-        )
+        rewritten = rewrite(self._model, found, controls, source, target, nbest)
+        return [(_result(each.text, own), own) for each, own in zip(found, rewritten, strict=True)]
 
 
-def _result(
-    source: str, sentences: list[list[_Version]], confidences: dict[tuple[str, ...], float]
-) -> Result:
+def _result(source: str, sentences: list[Rewritten]) -> Result:
     """The k-th best text takes each sentence's k-th best version, or its best where it has no more."""
     ranked: dict[str, Result] = {}
-    for rank in range(max(map(len, sentences), default=1)):
-        chosen = [versions[rank if rank < len(versions) else 0] for versions in sentences]
-        masks, edits = (
-            [mask for each in chosen for mask in each.masks],
-            [edit for each in chosen for edit in each.edits],
-        )
-        confidence = min((confidences[each.keys] for each in chosen), default=0.0)
-        text, flagged = apply_edits(source, edits), bool(chosen) and confidence < 0.5
-        ranked.setdefault(
-            text, Result(source, apply_edits(source, masks), text, edits, round(confidence, 4), flagged)
-        )
+    for rank in range(max((len(each.versions) for each in sentences), default=1)):
+        chosen = [versions[rank if rank < len(versions) else 0] for _, _, versions in sentences]
+        masked = apply_edits(source, [mask for each in chosen for mask in each.masks])
+        edits = [edit for each in chosen for edit in each.edits]
+        confidence = min((each.confidence for each in chosen), default=0.0)
+        text, flagged = apply_edits(source, edits), bool(chosen) and confidence < FLAGGED_BELOW
+        ranked.setdefault(text, Result(source, masked, text, edits, round(confidence, 4), flagged))
     best, *others = ranked.values()
     best.alternatives.extend(others)
     return best

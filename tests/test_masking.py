@@ -151,8 +151,8 @@ def test_masks_follow_the_given_style_and_skip_punctuation():
     dictionary = StyleDictionary({"a": {("x",): 5.0}, "b": {("y",): 5.0}})
     masker = Masker("ab", AttentionClassifier([], 2, 4, 1), dictionary, MaskerSettings())
     sentences = [["x", "y"], ["!", "word", "."], ["!"], []]
-    assert [masks.flags.tolist() for masks in masker.mask(sentences, [0] * 4)] == [[1, 0], [0, 1, 0], [0], []]
-    assert masker.mask(sentences, [1] * 4)[0].flags.tolist() == [0, 1]
+    assert [masks.flags for masks in masker.mask(sentences, [0] * 4)] == [[1, 0], [0, 1, 0], [0], []]
+    assert masker.mask(sentences, [1] * 4)[0].flags == [0, 1]
 
 
 def masked_by(masker, attention, ratios):

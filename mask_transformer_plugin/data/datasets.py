@@ -10,6 +10,7 @@ import torch
 from fairseq.data import FairseqDataset
 from torch import Tensor
 
+from ..text.batching import pad_rows
 from ..text.directions import Direction
 from ..text.subwords import EOS, FIRST_STYLE, PAD
 from .indexed import IndexedSplit
@@ -35,8 +36,7 @@ class Transfers:
 
 def pad_tokens(rows: Sequence[Sequence[int]], padding: int = PAD) -> Tensor:
     """[rows, longest], padded on the right."""
-    longest = max(map(len, rows))
-    return torch.tensor([[*row, *[padding] * (longest - len(row))] for row in rows])
+    return torch.from_numpy(pad_rows(rows, padding))
 
 
 def encoder_input(rows: Sequence[Sequence[int]]) -> dict[str, Tensor]:

@@ -70,13 +70,13 @@ class IndexedSplit:
     def __getitem__(self, index: int) -> Sentence:
         tokens = tuple(self.tokens(index))
         bounds = accumulate(self._parts["words"][index].tolist(), initial=0)
-        scores = self._parts["scores"][index] / _SCORE_STEPS
-        flags = choose_masks(scores, self._masking) if self._masking else self._parts["masks"][index] > 0
+        scores = (self._parts["scores"][index] / _SCORE_STEPS).tolist()
+        masking, stored = self._masking, self._parts["masks"]
         return Sentence(
             style=int(self.styles[index]),
             words=[tokens[start:end] for start, end in pairwise(bounds)],
-            scores=scores.tolist(),
-            flags=flags.tolist(),
+            scores=scores,
+            flags=choose_masks(scores, masking) if masking else (stored[index] > 0).tolist(),
         )
 
     def spread(self, most: int) -> Iterator[Sentence]:

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -10,17 +12,22 @@ from ..masking.classifier import AttentionClassifier
 from ..masking.dictionary import StyleDictionary
 from ..masking.masker import Masker
 from ..masking.settings import MaskerSettings
-from ..ranking.ranker import Ranker
+from ..ranking.ranker import Ranker, Verdict
 from ..text.corpus import style_index
 from ..text.form import TextForm
 from ..text.subwords import Subwords
-from ..text.words import Word, split_words, word_keys
+from ..text.words import CACHED_WORDS, Word, split_chunk, word_keys
 from .sentence import Sentence
 
 DICTIONARY_FILE = "dictionary.tsv"
 _SUBWORDS_FILE = "subwords.model"
 _CLASSIFIER_FILE = "classifier.pt"
 _RANKER_FILE = "ranker.pt"
+
+
+@lru_cache(CACHED_WORDS)
+def _keys_between_spaces(text: str) -> list[str]:
+    return word_keys(split_chunk(text))
 
 
 @dataclass(frozen=True)
@@ -37,21 +44,29 @@ class Preprocessor:
     def style_index(self, name: str | None) -> int | None:
         return None if name is None else style_index(self.styles, name)
 
-    def mask(self, sentences: Sequence[Sequence[Word]], style: int | None) -> list[Sentence]:
-        """Without `style`, each sentence's is guessed."""
+    def mask(
+        self,
+        sentences: Sequence[Sequence[Word]],
+        style: int | None,
+        verdicts: Sequence[Verdict] | None = None,
+    ) -> list[Sentence]:
+        """Without `style`, each sentence's is guessed. The ranker's `verdicts` save reading them again."""
         keys = list(map(word_keys, sentences))
         if style is None:
-            styles = [int(verdict.styles.argmax()) for verdict in self.ranker.read(keys)]
+            verdicts = verdicts or self.ranker.read(keys)
+            styles = [verdict.style for verdict in verdicts]
         else:
             styles = [style] * len(keys)
-        masks = self.masker.mask(keys, styles)
+        masks = self.masker.mask(
+            keys, styles, [verdict.attention for verdict in verdicts] if verdicts else None
+        )
         return [
-            Sentence(own, [self.subwords.encode(word) for word in words], scores.tolist(), flags.tolist())
+            Sentence(own, list(map(self.subwords.encode, words)), scores, flags)
             for words, own, (scores, flags) in zip(sentences, styles, masks, strict=True)
         ]
 
     def keys_of(self, tokens: Sequence[int]) -> tuple[str, ...]:
-        return tuple(word_keys(split_words(self.subwords.decode(tokens))))
+        return tuple(chain.from_iterable(map(_keys_between_spaces, self.subwords.decode(tokens).split())))
 
     def other_style(self, style: int) -> int:
         if len(self.styles) > 2:

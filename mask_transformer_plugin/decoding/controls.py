@@ -1,5 +1,6 @@
 """The user's wishes: how strongly to transfer, what to keep, and what to mask."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ import regex
 from ..data.preprocessor import Preprocessor
 from ..data.sentence import Sentence
 from ..errors import InputError
+from ..ranking.ranker import Verdict
 from ..text.marks import Span
 from ..text.word_lists import WordList, starts_of
 from ..text.words import Word, is_punctuation, word_keys
@@ -15,6 +17,7 @@ from .hypothesis import Request
 
 DECODINGS = PLAIN, GUIDED = "plain", "guided"
 DEFAULT_STRENGTH = 0.5
+GUIDED_BEAM = 4
 
 _ADDRESS = regex.compile(
     r"""
@@ -24,6 +27,7 @@ _ADDRESS = regex.compile(
     """,
     regex.VERBOSE,
 )
+_MAY_HAVE_ADDRESS = re.compile(r"[@#]|://|\.\w")
 _RARE = -9.0  # the log of a word's share of the corpus: about one in 8,000
 _NO_STYLE = 1.0  # the log of how much commoner it is in the source style than in the target
 
@@ -35,6 +39,7 @@ class Controls:
         decoding: str,
         strength: float = DEFAULT_STRENGTH,
         *,
+        beam: int | None = None,
         keep: Iterable[str] = (),
         add: Iterable[str] = (),
         ban: Iterable[str] = (),
@@ -43,7 +48,10 @@ class Controls:
             raise InputError(f"unknown decoding {decoding!r}; choose {' or '.join(DECODINGS)}")
         if not 0 <= strength <= 1:
             raise InputError(f"strength must be from 0 to 1; got {strength}")
+        if beam is not None and beam < 1:
+            raise InputError(f"beam must be at least 1; got {beam}")
         self._preprocessor, self.guided, self.strength = preprocessor, decoding == GUIDED, strength
+        self.beam = beam or (GUIDED_BEAM if self.guided else 1)
         self._keep, self._add, self._ban = (
             WordList(name, entries, preprocessor.form)
             for name, entries in [("keep", keep), ("add", add), ("ban", ban)]
@@ -59,47 +67,64 @@ class Controls:
 
     def find(self, text: str, marks: Sequence[Span] = ()) -> "Found":
         """All that is searched for in a whole text, since a match may cross a sentence's end."""
-        addresses = [match.span() for match in _ADDRESS.finditer(text)] if self.guided else []
+        addresses = (
+            [match.span() for match in _ADDRESS.finditer(text)] if _MAY_HAVE_ADDRESS.search(text) else []
+        )
         return Found(
             text, self._keep.find(text), self._add.find(text), self._ban.find(text), addresses, marks
         )
 
-    def request(self, found: "Found", words: Sequence[Word], sentence: Sentence, target: int) -> Request:
+    def request(
+        self,
+        found: "Found",
+        words: Sequence[Word],
+        sentence: Sentence,
+        target: int,
+        verdict: Verdict | None = None,
+    ) -> Request:
         """For the sentence that `words` make in the text. Marks win over `keep`, and that over the rest."""
         keys = tuple(word_keys(words))
         marked = _covered(words, found.marks)
         kept = _covered(words, found.kept) - marked
-        added = _covered(words, found.added) - kept
-        required = marked if found.marks else added
+        required = marked if found.marks else _covered(words, found.added) - kept
+        if banned := _covered(words, found.banned):
+            sentence = sentence._replace(
+                scores=[0.0 if index in banned else score for index, score in enumerate(sentence.scores)],
+                flags=[masked and index not in banned for index, masked in enumerate(sentence.flags)],
+            )
+        facts = _covered(words, found.addresses)
         if self.guided:
-            kept |= (
-                _covered(words, found.addresses) | set(self._facts(found.text, words, sentence, target))
-            ) - required
-        banned = _covered(words, found.banned)
-        scores = [0.0 if index in banned else score for index, score in enumerate(sentence.scores)]
-        flags = [masked and index not in banned for index, masked in enumerate(sentence.flags)]
+            facts = facts.union(self._facts(found.text, words, keys, sentence.style, target))
+        else:  # the masker's choice stands, but the generator may not garble what it has never seen
+            knows = self._preprocessor.ranker.knows
+            unknown = [index for index, key in enumerate(keys) if not knows(key)]
+            facts = frozenset(index for index in facts.union(unknown) if not sentence.flags[index])
+        endings = self._preprocessor.form.clitics
         clitics = frozenset(
-            index for index, key in enumerate(keys) if index and key in self._preprocessor.form.clitics
+            index for index, key in enumerate(keys) if "'" in key and index and key in endings
         )
-        sentence = sentence._replace(scores=scores, flags=flags)
-        return Request(sentence, keys, target, kept, required, bool(found.marks), clitics)
+        kept |= facts - required
+        return Request(sentence, keys, target, kept, required, bool(found.marks), clitics, verdict)
 
     def writes_banned(self, source: tuple[str, ...], output: tuple[str, ...]) -> bool:
-        return any(
+        return bool(self._ban.phrases) and any(
             len(starts_of(phrase, output)) > len(starts_of(phrase, source)) for phrase in self._ban.phrases
         )
 
-    def _facts(self, text: str, words: Sequence[Word], sentence: Sentence, target: int) -> Iterator[int]:
+    def _facts(
+        self, text: str, words: Sequence[Word], keys: Sequence[str], source: int, target: int
+    ) -> Iterator[int]:
         """Numbers, and those names and rare words that carry no style."""
-        preprocessor = self._preprocessor
-        keys, typed = word_keys(words), [text[word.start : word.end] for word in words]
-        markers = preprocessor.masker.dictionary.word_scores(keys, preprocessor.styles[sentence.style])
-        for index, (word, key) in enumerate(zip(typed, keys, strict=True)):
-            rates = preprocessor.ranker.log_rates(key)
-            is_number = word == preprocessor.form.number_placeholder or any(map(str.isdigit, word))
-            is_name = index > 0 and len(word) > 1 and word[0].isupper() and not word.isupper()
-            is_rare = not preprocessor.ranker.knows(key) or rates.max() < _RARE
-            has_style = markers[index] or rates[sentence.style] - rates[target] > _NO_STYLE
+        preprocessor, ranker = self._preprocessor, self._preprocessor.ranker
+        markers = preprocessor.masker.dictionary.word_scores(keys, preprocessor.styles[source])
+        for index, (word, key) in enumerate(zip(words, keys, strict=True)):
+            typed, rates = text[word.start : word.end], ranker.log_rates(key)
+            is_number = not typed.isalpha() and (
+                typed == preprocessor.form.number_placeholder or any(map(str.isdigit, typed))
+            )
+            is_name = index > 0 and len(typed) > 1 and typed[0].isupper() and not typed.isupper()
+            is_rare = max(rates) < _RARE or not ranker.knows(key)
+            has_style = markers[index] or rates[source] - rates[target] > _NO_STYLE
             if is_number or ((is_name or is_rare) and not has_style and not is_punctuation(key)):
                 yield index
 
@@ -114,6 +139,8 @@ class Found(NamedTuple):
 
 
 def _covered(words: Sequence[Word], spans: Sequence[Span]) -> frozenset[int]:
+    if not spans:
+        return frozenset()
     return frozenset(
         index
         for index, word in enumerate(words)

@@ -1,6 +1,8 @@
 """Filling a plan's masks with either method, such that every other word stays."""
 
 from collections.abc import Iterable, Sequence
+from itertools import repeat
+from operator import contains
 
 from ..data.preprocessor import Preprocessor
 from ..models.generator import StyleGenerator
@@ -10,9 +12,7 @@ from .hypothesis import Output, Plan, Request, Search
 from .infill_search import InfillSearch
 from .span_search import SpanSearch
 
-_FILLS = 8  # for each plan
-
-Fill = tuple[tuple[str, ...], Output]  # with its words
+_FILLS_IN_PLAIN_DECODING = 8  # so that one is likely to be sound
 
 
 class Filling:
@@ -20,39 +20,42 @@ class Filling:
         self, generator: StyleGenerator | Infiller, preprocessor: Preprocessor, controls: Controls
     ) -> None:
         self._preprocessor, self._controls = preprocessor, controls
+        self._number = (preprocessor.form.number_placeholder or "").lower()
+        fills = controls.beam if controls.guided else max(controls.beam, _FILLS_IN_PLAIN_DECODING)
         self._search: Search = (
-            InfillSearch(generator, _FILLS, together=True)  # one pass of the encoder for each plan
+            InfillSearch(generator, 2 * fills, together=True)  # one pass of the encoder, however many fills
             if isinstance(generator, Infiller)
-            else SpanSearch(generator, preprocessor.subwords, _FILLS)
+            else SpanSearch(generator, preprocessor.subwords, fills)
         )
 
-    def __call__(self, cases: Sequence[tuple[Request, Plan]]) -> list[list[Fill]]:
+    def __call__(self, cases: Sequence[tuple[Request, Plan]]) -> list[list[Output]]:
         found = self._search(
             [plan.apply(request.sentence) for request, plan in cases],
             [request.target for request, _ in cases],
         )
         filled = []
         for (request, plan), hypotheses in zip(cases, found, strict=True):
-            fills = [
-                (self._preprocessor.keys_of(tokens), Output(tokens, plan, score))
-                for tokens, score in hypotheses
-            ]
-            filled.append([(keys, output) for keys, output in fills if self._is_sound(request, plan, keys)])
+            unmasked = [key for index, key in enumerate(request.keys) if index not in plan.words]
+            filled.append(
+                [
+                    Output(tokens, keys, plan, score)
+                    for tokens, score in hypotheses
+                    if self._is_sound(request.keys, unmasked, keys := self._preprocessor.keys_of(tokens))
+                ]
+            )
         return filled
 
-    def _is_sound(self, request: Request, plan: Plan, keys: tuple[str, ...]) -> bool:
+    def _is_sound(self, source: tuple[str, ...], unmasked: list[str], keys: tuple[str, ...]) -> bool:
         """Subwords can join into a word that nobody wrote, or cling to an unmasked one."""
-        ranker, number = self._preprocessor.ranker, (self._preprocessor.form.number_placeholder or "").lower()
         return (
-            keys not in ((), request.keys)
-            and keeps(keys, (key for index, key in enumerate(request.keys) if index not in plan.words))
-            and all(key in request.keys or ranker.knows(key) for key in keys)
-            and keys.count(number) <= request.keys.count(number)  # there would be no number to write
-            and not self._controls.writes_banned(request.keys, keys)
+            keys not in ((), source)
+            and keeps(keys, unmasked)
+            and all(map(self._preprocessor.ranker.knows, set(keys).difference(source)))
+            and keys.count(self._number) <= source.count(self._number)  # there would be no number to write
+            and not self._controls.writes_banned(source, keys)
         )
 
 
 def keeps(output: Iterable[str], words: Iterable[str]) -> bool:
     """Whether the output has all the words, in their order."""
-    rest = iter(output)
-    return all(word in rest for word in words)
+    return all(map(contains, repeat(iter(output)), words))  # each is sought in what is left

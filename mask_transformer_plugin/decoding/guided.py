@@ -35,11 +35,13 @@ def rounds_for(strength: float) -> int:
 
 
 class GuidedSearch:
-    def __init__(self, filling: Filling, ranker: Ranker, strength: float, weights: Weights) -> None:
+    def __init__(
+        self, filling: Filling, ranker: Ranker, strength: float, beam: int, weights: Weights
+    ) -> None:
         self._filling, self._ranker, self._strength = filling, ranker, strength
         self._chooser = Chooser(ranker, strength, weights)
 
-    def __call__(self, requests: Sequence[Request]) -> list[list[Output]]:
+    def __call__(self, requests: Sequence[Request], nbest: int = 1) -> list[list[Output]]:
         """Each sentence's candidates, best first. There are none if it has no word that may change."""
         sentences = list(map(_Progress, requests))
         ranked = rank_words(self._ranker.classifier, [(request, Plan()) for request in requests])
@@ -81,7 +83,7 @@ class GuidedSearch:
             score, has_changed = self._chooser.score(request, keys, verdict)
             progress.tried[output.plan] = max(progress.tried[output.plan], score)
             if keys not in progress.candidates:  # the first plan to find it has the fewest masks
-                output = output._replace(score=float(verdict.styles[request.target]))
+                output = output._replace(confidence=verdict.confidence(request.target))
                 progress.candidates[keys] = _Candidate(score, has_changed, output)
 
     def _fills(self, sentences: list[_Progress]) -> Iterator[tuple[_Progress, tuple[str, ...], Output]]:
@@ -89,5 +91,5 @@ class GuidedSearch:
         filled = self._filling([(progress.request, plan) for progress, plan in cases])
         for (progress, plan), found in zip(cases, filled, strict=True):
             progress.tried[plan] = float("-inf")
-            for keys, output in found:
-                yield progress, keys, output
+            for output in found:
+                yield progress, output.keys, output

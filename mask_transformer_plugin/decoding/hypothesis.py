@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from ..data.sentence import Sentence
+from ..ranking.ranker import Verdict
 
 
 class Hypothesis(NamedTuple):
@@ -41,9 +42,17 @@ class Request(NamedTuple):
     required: frozenset[int] = frozenset()  # words that must be masked
     by_hand: bool = False  # and no others
     clitics: frozenset[int] = frozenset()  # words that end the one before: did n't
+    verdict: Verdict | None = None  # the ranker's, if it has read the sentence
+
+    @property
+    def may_change(self) -> bool:
+        """Marks decide. Without any, a sentence that is in the target style already is left alone."""
+        return bool(self.required) if self.by_hand else self.sentence.style != self.target
 
 
 class Output(NamedTuple):
     tokens: list[int]
+    keys: tuple[str, ...]
     plan: Plan
-    score: float  # the generator's in plain decoding, and the log of the confidence in guided
+    score: float  # the generator's
+    confidence: float | None = None  # the ranker's, if it has read the output

@@ -1,8 +1,11 @@
-"""A beam search in which the Mask Transformer writes only inside its masks, and the rest is forced."""
+"""A beam search in which the Mask Transformer writes only inside its masks, and the rest is forced.
+
+A sentence's paths share one row of the decoder's cache, in which each sees its own steps alone. So the
+source and the words before the first mask are read once, and no cache is copied when paths branch.
+"""
 
 import math
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
@@ -14,90 +17,127 @@ from ..models.generator import DecoderState, StyleGenerator
 from ..text.batching import batches_by_length
 from ..text.subwords import EOS, MASK, Subwords
 from .hypothesis import Hypothesis
+from .top_tokens import top_tokens
 
-_TOKENS_PER_BATCH = 2048
+_TOKENS_PER_BATCH = 4096
 _LONGEST_FILL = 5  # subwords
 _HOPELESS = 9.0  # nats below a sentence's best
 
 
-class _Path(NamedTuple):
-    score: float  # of the fills, and of the token that ends each
-    owner: int  # the sentence, in its batch
-    written: tuple[int, ...]
-    ahead: tuple[int, ...]  # the rest of the masked sentence
-    in_fill: int = 0  # tokens written for the mask at the head of `ahead`
+class _Paths(NamedTuple):
+    scores: Tensor  # [sentences, paths], of the fills and of the token that ends each; -inf for no path
+    ahead: Tensor  # [sentences, paths], the place in the masked sentence that comes next
+    in_fill: Tensor  # [sentences, paths], tokens written for the mask at that place
+    written: Tensor  # [sentences, paths, steps], from the token before the first mask
+    visible: Tensor  # [sentences, paths, cached steps]
 
 
 class SpanSearch:
     def __init__(self, generator: StyleGenerator, subwords: Subwords, beam: int) -> None:
         self._generator, self._subwords, self._beam = generator, subwords, beam
-        self._first_text_id = subwords.first_text_id + ord(" ")  # past the control characters
 
-    @torch.no_grad()
+    @torch.inference_mode()
     def __call__(self, sentences: Sequence[Sentence], targets: Sequence[int]) -> list[list[Hypothesis]]:
         inputs = [tuple(row) for row in map(Sentence.masked_tokens, sentences, targets)]
-        distinct = list(dict.fromkeys(inputs))
-        found: dict[tuple[int, ...], list[Hypothesis]] = {}
-        for batch in batches_by_length(list(map(len, distinct)), _TOKENS_PER_BATCH):
-            rows = [distinct[index] for index in batch]
+        found = {row: [Hypothesis(list(row[1:-1]), 0.0)] for row in inputs}
+        masked = [row for row in found if MASK in row]
+        for batch in batches_by_length(list(map(len, masked)), _TOKENS_PER_BATCH):
+            rows = [masked[index] for index in batch]
             found.update(zip(rows, self._search(rows), strict=True))
         return [found[row] for row in inputs]
 
     def _search(self, rows: list[tuple[int, ...]]) -> list[list[Hypothesis]]:
-        encoder, decoder = self._generator.encoder, self._generator.decoder
-        device = decoder.embedding.weight.device
-        source, state = encoder(pad_tokens(rows).to(device)), DecoderState()
+        decoder, device, state = self._generator.decoder, self._generator.device, DecoderState()
+        inputs = pad_tokens(rows).to(device)
+        source = self._generator.encoder(inputs)
+        firsts = [row.index(MASK) for row in rows]
+        # [sentences, 1]: each one's index, and the places of its first and its last mask
+        owners = torch.arange(len(rows), device=device).unsqueeze(1)
+        first = torch.tensor(firsts, device=device).unsqueeze(1)
+        last = torch.tensor([len(row) - 1 - row[::-1].index(MASK) for row in rows], device=device).unsqueeze(
+            1
+        )
+
+        start = inputs[:, : max(firsts)].clone()
+        start[:, 0] = EOS  # in the style's place
+        features = decoder.features(start, source, state)[owners, first - 1]
+        paths = _Paths(
+            torch.zeros(len(rows), 1, device=device),
+            first,
+            torch.zeros_like(first),
+            start[owners, first - 1].unsqueeze(2),
+            (torch.arange(max(firsts), device=device) < first).unsqueeze(1),
+        )
         finished: list[list[Hypothesis]] = [[] for _ in rows]
-        paths = [_Path(0.0, owner, (EOS,), row[1:]) for owner, row in enumerate(rows)]
-        while paths:
-            previous = torch.tensor([path.written[-1:] for path in paths], device=device)
-            grown = defaultdict(list)
-            for parent, path in self._grow(paths, decoder.features(previous, source, state)[:, 0]):
-                if MASK in path.ahead:
-                    grown[path.owner].append((parent, path))
-                else:
-                    finished[path.owner].append(Hypothesis([*path.written, *path.ahead][1:-1], path.score))
-            alive = [pair for owner, pairs in grown.items() for pair in self._prune(pairs, finished[owner])]
-            paths = [path for _, path in alive]
-            parents = torch.tensor([parent for parent, _ in alive], dtype=torch.long, device=device)
-            decoder.reorder_incremental_state(state, parents)
-            source = source._replace(visible=source.visible[parents])  # its states are in the cache now
-        return [sorted(found, key=lambda each: -each.score)[: self._beam] for found in finished]
+        best = torch.full((len(rows), self._beam), -math.inf, device=device)  # the scores of those
+        while True:
+            scores, tokens = self._continuations(paths, features, inputs)
+            # Closing the last mask ends a path. Scores only fall, so one below a full beam of those is lost.
+            closing = scores[:, :, 0].masked_fill(paths.ahead != last, -math.inf)
+            scores[:, :, 0].masked_fill_(paths.ahead == last, -math.inf)
+            ended = (closing > best[:, -1:]).nonzero(as_tuple=True)
+            for owner, written, score in zip(
+                owners[ended[0], 0].tolist(),
+                paths.written[ended][:, 1:].tolist(),
+                closing[ended].tolist(),
+                strict=True,
+            ):
+                row = rows[owner]
+                rest = row[len(row) - row[::-1].index(MASK) : -1]
+                finished[owner].append(Hypothesis([*row[1 : firsts[owner]], *written, *rest], score))
+            best = torch.cat([best, closing], dim=1).topk(self._beam).values
+            floor = torch.maximum(best[:, :1] - _HOPELESS, best[:, -1:]).unsqueeze(2)
+            paths = self._best_paths(paths, scores.masked_fill(scores <= floor, -math.inf), tokens, inputs)
 
-    def _grow(self, paths: list[_Path], features: Tensor) -> Iterator[tuple[int, _Path]]:
-        """Each path's continuations, with its index. features [paths, dim]."""
-        free = [index for index, path in enumerate(paths) if path.ahead[0] == MASK]
-        for index, path in enumerate(paths):
-            if path.ahead[0] != MASK:
-                yield index, _Path(path.score, path.owner, path.written + path.ahead[:1], path.ahead[1:])
-        if not free:
-            return
-        scores = self._generator.decoder.embedding.logits(features[free]).float().log_softmax(dim=-1)
-        closers = torch.tensor([paths[index].ahead[1:2] for index in free], device=scores.device)
-        closing = scores.gather(1, closers)[:, 0].tolist()
-        scores.scatter_(1, closers, -math.inf)[:, : self._first_text_id] = -math.inf
-        # A fill may not grow out of the unmasked word before it.
-        joining, joinable = self._subwords.word_parts
-        rows = [
-            row
-            for row, index in enumerate(free)
-            if not paths[index].in_fill and paths[index].written[-1] in joinable
-        ]
-        scores[torch.tensor(rows, dtype=torch.long).unsqueeze(1), joining] = -math.inf
-        best = scores.topk(min(self._beam, scores.size(1)))
-        for index, cost, values, tokens in zip(
-            free, closing, best.values.tolist(), best.indices.tolist(), strict=True
-        ):
-            score, owner, written, ahead, in_fill = paths[index]
-            yield index, _Path(score + cost, owner, written + ahead[1:2], ahead[2:])
-            if in_fill < _LONGEST_FILL:
-                for value, token in zip(values, tokens, strict=True):
-                    yield index, _Path(score + value, owner, (*written, token), ahead, in_fill + 1)
+            alive = paths.scores[:, 0].isfinite().nonzero()[:, 0]
+            if not len(alive):
+                return [sorted(found, key=lambda each: -each.score)[: self._beam] for found in finished]
+            if len(alive) < len(owners):
+                paths = _Paths(*(part[alive] for part in paths))
+                inputs, owners, first, last, best = (
+                    each[alive] for each in (inputs, owners, first, last, best)
+                )
+                source = decoder.keep_rows(source, state, alive)
+            positions = first + paths.written.size(2) - 2
+            features = decoder.branches(paths.written[:, :, -1], positions, paths.visible, source, state)
 
-    def _prune(self, pairs: list[tuple[int, _Path]], finished: list[Hypothesis]) -> list[tuple[int, _Path]]:
-        """Scores only fall, so a path below a full beam of finished ones is lost."""
-        done = sorted((each.score for each in finished), reverse=True)
-        floor = max(done[0] - _HOPELESS if done else -math.inf, *done[self._beam - 1 : self._beam], -math.inf)
-        return sorted((pair for pair in pairs if pair[1].score > floor), key=lambda pair: -pair[1].score)[
-            : self._beam
-        ]
+    def _continuations(self, paths: _Paths, features: Tensor, inputs: Tensor) -> tuple[Tensor, Tensor]:
+        """Scores and tokens [sentences, paths, 1 + beam]. The first follows the input, and the rest fill."""
+        coming = inputs.gather(1, paths.ahead)
+        following = inputs.gather(1, paths.ahead + coming.eq(MASK))
+        tokens = following.unsqueeze(2).repeat(1, 1, 1 + self._beam)
+        costs = torch.full(tokens.shape, -math.inf, device=tokens.device)
+        costs[:, :, 0] = 0
+        free = (coming.eq(MASK) & paths.scores.isfinite()).nonzero(as_tuple=True)
+        if len(free[0]):
+            scores = self._generator.decoder.embedding.logits(features[free]).float().log_softmax(dim=-1)
+            closers, in_fill = following[free].unsqueeze(1), paths.in_fill[free]
+            closing = scores.gather(1, closers)
+            scores.scatter_(1, closers, -math.inf)[:, : self._subwords.first_printable_id] = -math.inf
+            # A fill may not grow out of the unmasked word before it.
+            joining, joinable = (
+                torch.from_numpy(part).to(scores.device) for part in self._subwords.word_parts
+            )
+            opening = in_fill.eq(0) & joinable[paths.written[:, :, -1][free]]
+            if opening.any():
+                scores.masked_fill_(opening.unsqueeze(1) & joining, -math.inf)
+            values, chosen = top_tokens(scores, self._beam)
+            values.masked_fill_(in_fill.ge(_LONGEST_FILL).unsqueeze(1), -math.inf)
+            costs[free], tokens[free] = torch.cat([closing, values], 1), torch.cat([closers, chosen], 1)
+        return paths.scores.unsqueeze(2) + costs, tokens
+
+    def _best_paths(self, paths: _Paths, scores: Tensor, tokens: Tensor, inputs: Tensor) -> _Paths:
+        best, places = scores.flatten(1).topk(self._beam)
+        width = max(1, int(best.isfinite().sum(dim=1).max()))
+        best, places = best[:, :width], places[:, :width]
+        sentences = torch.arange(len(best), device=best.device).unsqueeze(1)
+        parents = _Paths(*(part[sentences, places // scores.size(2)] for part in paths))
+        follows = places.remainder(scores.size(2)).eq(0) & best.isfinite()
+        own_step = torch.eye(width, dtype=torch.bool, device=best.device).expand(len(best), -1, -1)
+        return _Paths(
+            best,
+            parents.ahead + follows * (1 + inputs.gather(1, parents.ahead).eq(MASK)),
+            (parents.in_fill + 1) * ~follows,
+            torch.cat([parents.written, tokens.flatten(1).gather(1, places).unsqueeze(2)], dim=2),
+            torch.cat([parents.visible, own_step], dim=2),
+        )

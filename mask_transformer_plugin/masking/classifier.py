@@ -1,24 +1,23 @@
 """The BiLSTM self-attention classifier, whose attention shows where a sentence's style lies."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-from ..text.batching import batches_by_length
+from ..text.batching import batches_by_length, pad_rows
 from ..weights import stored_weights
 
 PADDING, UNKNOWN = 0, 1
-_WORDS_PER_BATCH = 2048
+_WORDS_PER_BATCH, _ENOUGH_WORDS = 2048, 150
 
 
 class Reading(NamedTuple):
-    probabilities: np.ndarray  # [styles]
-    attention: np.ndarray  # [words], summing to 1
+    probabilities: list[float]  # of each style
+    attention: list[float]  # on each word, summing to 1
 
 
 def attention_weights(hidden: Tensor, projection: Tensor, query: Tensor, padding: Tensor) -> Tensor:
@@ -30,6 +29,11 @@ def attention_weights(hidden: Tensor, projection: Tensor, query: Tensor, padding
 def style_logits(hidden: Tensor, attention: Tensor, output: Tensor) -> Tensor:
     """Equation 3 before its softmax. attention [batch, words], output W' [styles, dim] -> [batch, styles]."""
     return (attention.unsqueeze(-1) * hidden).sum(dim=1) @ output.T
+
+
+def reading_batches(sentences: Sequence[Sequence[str]]) -> Iterator[list[int]]:
+    """Of one length where there are enough, since the LSTM is much faster without padding."""
+    return batches_by_length(list(map(len, sentences)), _WORDS_PER_BATCH, enough=_ENOUGH_WORDS)
 
 
 class AttentionClassifier(nn.Module):
@@ -54,10 +58,9 @@ class AttentionClassifier(nn.Module):
 
     def encode(self, sentences: Sequence[Sequence[str]]) -> Tensor:
         """Word ids [batch, words], padded on the right. An empty sentence reads as one unknown word."""
-        rows = [list(map(self.word_id, keys)) or [UNKNOWN] for keys in sentences]
-        longest = max(map(len, rows))
-        padded = [row + [PADDING] * (longest - len(row)) for row in rows]
-        return torch.tensor(padded, device=self.embedding.weight.device)
+        find = self._ids.get
+        rows = [[find(key, UNKNOWN) for key in keys] or [UNKNOWN] for keys in sentences]
+        return torch.from_numpy(pad_rows(rows, PADDING)).to(self.embedding.weight.device)
 
     def hidden_states(self, ids: Tensor) -> Tensor:
         """Equation 1. ids [batch, words] -> [batch, words, 2 * dim]."""
@@ -74,20 +77,18 @@ class AttentionClassifier(nn.Module):
         attention = attention_weights(hidden, self.projection.weight, self.query.weight[0], ids.eq(PADDING))
         return style_logits(hidden, attention, self.output.weight), attention
 
-    @torch.no_grad()
+    @torch.inference_mode()
     def read(self, sentences: Sequence[Sequence[str]]) -> list[Reading]:
         readings: dict[int, Reading] = {}
-        for batch in batches_by_length([len(keys) for keys in sentences], _WORDS_PER_BATCH):
+        for batch in reading_batches(sentences):
             logits, attention = self(self.encode([sentences[index] for index in batch]))
-            rows = zip(
-                batch, logits.float().softmax(-1).cpu().numpy(), attention.float().cpu().numpy(), strict=True
-            )
+            rows = zip(batch, logits.float().softmax(dim=-1).tolist(), attention.tolist(), strict=True)
             for index, probabilities, weights in rows:
                 readings[index] = Reading(probabilities, weights[: len(sentences[index])])
         return [readings[index] for index in range(len(sentences))]
 
     def predict(self, sentences: Sequence[Sequence[str]]) -> list[int]:
-        return [int(reading.probabilities.argmax()) for reading in self.read(sentences)]
+        return [chances.index(max(chances)) for chances, _ in self.read(sentences)]
 
     def save(self, path: Path, *, half: bool = False) -> None:
         torch.save({"arguments": self._arguments, "weights": stored_weights(self, half=half)}, path)

@@ -75,11 +75,12 @@ class StyleDictionary:
     def word_scores(self, keys: Sequence[str], style: str) -> list[float]:
         """For each word, the score of the best marker of `style` that covers it, or 0."""
         markers = self.markers[style]
-        scores = [0.0] * len(keys)
-        for start, phrase in _phrases(keys, self._longest):
-            if score := markers.get(phrase):
-                for index in range(start, start + len(phrase)):
-                    scores[index] = max(scores[index], score)
+        scores = [markers.get((key,), 0.0) for key in keys]
+        for length in range(2, self._longest + 1):
+            for start, phrase in enumerate(_ngrams(keys, length)):
+                if score := markers.get(phrase):
+                    for index in range(start, start + length):
+                        scores[index] = max(scores[index], score)
         return scores
 
     def ranked(self, style: str) -> list[tuple[str, float]]:
@@ -133,11 +134,6 @@ def _count_phrases(
 
 def _ngrams(keys: Sequence[str], length: int) -> Iterator[Phrase]:
     return zip(*(keys[offset:] for offset in range(length)), strict=False)
-
-
-def _phrases(keys: Sequence[str], max_ngram: int) -> Iterator[tuple[int, Phrase]]:
-    for length in range(1, max_ngram + 1):
-        yield from enumerate(_ngrams(keys, length))
 
 
 def _read_rows(path: Path) -> Iterator[tuple[str, list[str]]]:

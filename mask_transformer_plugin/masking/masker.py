@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
-
 from ..text.words import is_punctuation
 from .classifier import AttentionClassifier
 from .dictionary import StyleDictionary
@@ -15,8 +13,8 @@ _FEWEST_WORDS_LEFT = 5  # with fewer, Mask and Infill's fusion gives up on its m
 
 
 class WordMasks(NamedTuple):
-    scores: np.ndarray  # [words] from 0 to 1; masks fall on the highest, so the next show where to widen them
-    flags: np.ndarray  # [words], True where masked
+    scores: list[float]  # from 0 to 1; masks fall on the highest, so the next show where to widen them
+    flags: list[bool]  # True where masked
 
 
 def share_of(length: int, share: float) -> int:
@@ -24,33 +22,39 @@ def share_of(length: int, share: float) -> int:
     return max(1, int(share * length + 0.5))
 
 
-def above_mean(attention: np.ndarray) -> np.ndarray:
+def above_mean(attention: Sequence[float]) -> list[float]:
     """Scores that are over a half where the attention is above the mean of the words that have any."""
-    mean = attention.sum() / max(1, np.count_nonzero(attention))
-    return attention / (attention + mean) if mean else attention
+    mean = sum(attention) / max(1, sum(weight > 0 for weight in attention))
+    return [weight / (weight + mean) if mean else 0.0 for weight in attention]
 
 
-def score_words(attention: np.ndarray, ratios: np.ndarray, masker: str) -> np.ndarray:
-    """Each word's attention and dictionary score -> a score from 0 to 1, over a half for markers."""
-    by_ratio = np.where(ratios > 0, (1 + ratios / (1 + ratios)) / 2, 0)
-    if masker == "dictionary":
-        return by_ratio
+def follows_dictionary(ratios: Sequence[float], masker: str) -> bool:
     if masker == "fusion-product":  # Mask and Infill's algorithm 1, lines 4 to 7
-        markers = np.count_nonzero(ratios)
-        if not markers or len(ratios) - markers < _FEWEST_WORDS_LEFT:
-            return above_mean(attention)
-    if masker == "attention-mean":
-        return above_mean(attention)
-    return attention / 2 if masker == "attention" else np.maximum(by_ratio, attention / 2)
+        markers = sum(ratio > 0 for ratio in ratios)
+        return bool(markers) and len(ratios) - markers >= _FEWEST_WORDS_LEFT
+    return masker in ("dictionary", "fusion")
 
 
-def choose_masks(scores: np.ndarray, settings: MaskerSettings) -> np.ndarray:
+def score_words(attention: Sequence[float], ratios: Sequence[float], masker: str) -> list[float]:
+    """Each word's attention and dictionary score -> a score from 0 to 1, over a half for markers."""
+    if not follows_dictionary(ratios, masker):
+        return [weight / 2 for weight in attention] if masker == "attention" else above_mean(attention)
+    part = 0.0 if masker == "dictionary" else 0.5
+    return [
+        (1 + ratio / (1 + ratio)) / 2 if ratio else part * weight
+        for weight, ratio in zip(attention, ratios, strict=True)
+    ]
+
+
+def choose_masks(scores: Sequence[float], settings: MaskerSettings) -> list[bool]:
     """Algorithm 3, lines 8 to 11: the markers, and then attention until the share is reached."""
-    count = max(int((scores > 0.5).sum()), share_of(len(scores), settings.mask_share))
-    count = min(count, share_of(len(scores), settings.max_mask_share))
-    flags = np.zeros(len(scores), dtype=bool)
-    flags[np.argsort(-scores, kind="stable")[:count]] = True
-    return flags & (scores > 0)
+    least, most = share_of(len(scores), settings.mask_share), share_of(len(scores), settings.max_mask_share)
+    flags = [False] * len(scores)
+    for rank, index in enumerate(sorted(range(len(scores)), key=scores.__getitem__, reverse=True)[:most]):
+        if scores[index] <= (0 if rank < least else 0.5):
+            break
+        flags[index] = True
+    return flags
 
 
 @dataclass(frozen=True)
@@ -60,13 +64,22 @@ class Masker:
     dictionary: StyleDictionary
     settings: MaskerSettings
 
-    def mask(self, sentences: Sequence[Sequence[str]], styles: Sequence[int]) -> list[WordMasks]:
-        """Mask sentences of word keys, each of which is in its own of `styles`."""
+    def mask(
+        self,
+        sentences: Sequence[Sequence[str]],
+        styles: Sequence[int],
+        attention: Sequence[Sequence[float]] | None = None,
+    ) -> list[WordMasks]:
+        """Mask sentences of word keys, each in its own of `styles`. `attention` saves reading them again."""
+        if attention is None:
+            attention = [reading.attention for reading in self.classifier.read(sentences)]
         masks = []
-        for keys, own, reading in zip(sentences, styles, self.classifier.read(sentences), strict=True):
+        for keys, own, weights in zip(sentences, styles, attention, strict=True):
             # The LSTM often gathers a sentence's evidence on its punctuation, whose mask would hide nothing.
-            attention = np.where([is_punctuation(key) for key in keys], 0, reading.attention)
-            ratios = np.array(self.dictionary.word_scores(keys, self.styles[own]))
-            scores = score_words(attention, ratios, self.settings.masker)
+            weights = [
+                0.0 if is_punctuation(key) else weight for key, weight in zip(keys, weights, strict=True)
+            ]
+            ratios = self.dictionary.word_scores(keys, self.styles[own])
+            scores = score_words(weights, ratios, self.settings.masker)
             masks.append(WordMasks(scores, choose_masks(scores, self.settings)))
         return masks

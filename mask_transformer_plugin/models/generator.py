@@ -69,16 +69,40 @@ class StyleDecoder(FairseqIncrementalDecoder):
 
     def features(self, tokens: Tensor, source: Encoded, state: DecoderState) -> Tensor:
         """`extend` up to the costly vocabulary head, [batch, steps, dim]."""
-        caches = state.setdefault("layers", [{} for _ in self.layers])
-        past, steps = caches[0]["keys"].size(2) if caches[0] else 0, tokens.size(1)
+        past, steps = state["layers"][0]["keys"].size(2) if state else 0, tokens.size(1)
         states = self.embedding(tokens)
-        states = self.dropout(states + sinusoids(past, steps, states))
         visible = None
         if steps > 1:
             visible = torch.ones(steps, past + steps, dtype=torch.bool, device=tokens.device).tril(past)
-        for layer, cache in zip(self.layers, caches, strict=True):
+        return self._run(states + sinusoids(past, steps, states), visible, source, state)
+
+    def branches(
+        self, tokens: Tensor, positions: Tensor, visible: Tensor, source: Encoded, state: DecoderState
+    ) -> Tensor:
+        """`features` for several continuations of each row, which the cache then holds side by side.
+
+        tokens [batch, branches], positions [batch, 1], visible [batch, branches, cached steps + branches].
+        """
+        states = self.embedding(tokens)
+        states = states + sinusoids(0, visible.size(2), states)[positions]
+        return self._run(states, visible.unsqueeze(1), source, state)
+
+    def _run(self, states: Tensor, visible: Tensor | None, source: Encoded, state: DecoderState) -> Tensor:
+        states = self.dropout(states)
+        for layer, cache in zip(
+            self.layers, state.setdefault("layers", [{} for _ in self.layers]), strict=True
+        ):
             states = layer(states, visible, source.states, source.visible, cache)
         return self.norm(states)
+
+    def keep_rows(self, source: Encoded, state: DecoderState, rows: Tensor) -> Encoded:
+        """Drop the other rows from the cache, which by now holds the source's states too."""
+        self.reorder_incremental_state(state, rows)
+        return source._replace(visible=source.visible[rows])
+
+    def forget_after(self, state: DecoderState, steps: int) -> None:
+        for cache in state["layers"]:
+            cache["keys"], cache["values"] = cache["keys"][:, :, :steps], cache["values"][:, :, :steps]
 
     def reorder_incremental_state(self, incremental_state: DecoderState, new_order: Tensor) -> None:
         for cache in incremental_state.get("layers", []):
@@ -94,6 +118,10 @@ class StyleGenerator(FairseqEncoderDecoderModel):
             StyleEncoder(config, dictionary, embedding), StyleDecoder(config, dictionary, embedding)
         )
         self.config = config
+
+    @property
+    def device(self) -> torch.device:
+        return self.encoder.embedding.weight.device
 
     @classmethod
     def add_args(cls, parser: ArgumentParser) -> None:

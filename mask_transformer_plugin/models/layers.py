@@ -4,6 +4,7 @@ fairseq's own encoder layer crashes in batched generation on current torch, and 
 """
 
 import math
+from functools import lru_cache
 
 import torch
 from torch import Tensor, nn
@@ -16,10 +17,16 @@ Cache = dict[str, Tensor]  # a decoder layer's keys and values, each [batch, hea
 
 def sinusoids(start: int, length: int, like: Tensor) -> Tensor:
     """Position encodings [length, dim], with the width, type and device of `like`."""
-    half = like.size(-1) // 2
-    rates = torch.exp(torch.arange(half, device=like.device) * (-math.log(1000.0) / half))
-    angles = torch.arange(start, start + length, device=like.device).unsqueeze(1) * rates
-    return torch.cat([angles.sin(), angles.cos()], dim=1).to(like.dtype)
+    rows = max(256, 1 << (start + length).bit_length())
+    return _sinusoid_table(rows, like.size(-1), like.dtype, like.device)[start : start + length]
+
+
+@lru_cache(maxsize=16)
+@torch.inference_mode(False)  # training may use a table that decoding made
+def _sinusoid_table(rows: int, dim: int, dtype: torch.dtype, device: torch.device) -> Tensor:
+    rates = torch.exp(torch.arange(dim // 2, device=device) * (-math.log(1000.0) / (dim // 2)))
+    angles = torch.arange(rows, device=device).unsqueeze(1) * rates
+    return torch.cat([angles.sin(), angles.cos()], dim=1).to(dtype)
 
 
 class TokenEmbedding(nn.Module):
@@ -75,7 +82,7 @@ def _feed_forward(config: GeneratorConfig) -> nn.Module:
     return nn.Sequential(
         nn.LayerNorm(config.embed_dim),
         nn.Linear(config.embed_dim, config.ffn_dim),
-        nn.ReLU(),
+        nn.ReLU(inplace=True),
         nn.Linear(config.ffn_dim, config.embed_dim),
     )
 

@@ -47,7 +47,7 @@ def train_ranker(
 
 def calibrate(ranker: Ranker, held_out: Sequence[Sequence[Keys]]) -> None:
     rows, styles = _flatten([group[:: 1 + len(group) // _CALIBRATION_SENTENCES] for group in held_out])
-    batches, evidence, _ = zip(*ranker.evidence(rows), strict=True)
+    batches, evidence, *_ = zip(*ranker.evidence(rows), strict=True)
     in_order = [styles[index] for batch in batches for index in batch]
     ranker.calibration.copy_(calibration_weights(torch.cat(evidence).cpu(), in_order))
 

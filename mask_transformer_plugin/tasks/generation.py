@@ -2,22 +2,20 @@
 
 import logging
 import math
-import zlib
+import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-import torch
 from fairseq.sequence_generator import SequenceGenerator
 
-from ..data.datasets import Batch, Transfers
+from ..data.datasets import Batch
 from ..data.preprocessor import Preprocessor
 from ..data.sentence import Sentence
 from ..decoding.controls import DEFAULT_STRENGTH, Controls
-from ..decoding.decoder import Decoder, plain_plan
-from ..decoding.hypothesis import Request, Search
-from ..decoding.infill_search import InfillSearch
-from ..decoding.search import GeneratorSearch, keep_to_text
+from ..decoding.decoder import FLAGGED_BELOW, Decoder, plain_plan
+from ..decoding.hypothesis import Output, Request
+from ..decoding.search import keep_to_text, plain_search
 from ..errors import InputError
 from ..models.generator import StyleGenerator
 from ..models.infiller import Infiller
@@ -26,10 +24,9 @@ from ..text.marks import take_marks
 from ..text.subwords import EOS, PAD
 from ..text.words import Word
 from .config import MaskedStyleTransferConfig
+from .stock_search import GreedyGenerator, Hypotheses, SeededBySentence, as_fairseq, is_plain_greedy
 
 logger = logging.getLogger(__name__)
-
-Hypotheses = list[list[dict[str, Any]]]
 
 
 class Generation:
@@ -43,6 +40,7 @@ class Generation:
         self._controls = Controls(preprocessor, cfg.decoding, cfg.strength, **lists)
         self._typed: dict[tuple[int, ...], Request] = {}
         self._decoder: Decoder | None = None
+        self._nbest = 1
 
     def build(
         self, models: Sequence[StyleGenerator | Infiller], options: Any, stock: Callable[[], Any]
@@ -53,6 +51,8 @@ class Generation:
             self._start(models, options)
         elif isinstance(search := stock(), SequenceGenerator):
             keep_to_text(search, self._preprocessor.subwords)
+            if is_plain_greedy(search, options):
+                return GreedyGenerator(search, self._preprocessor.subwords)
         else:  # --score-reference
             return search
         return SeededBySentence(search, self._cfg.seed) if options.sampling else search
@@ -81,12 +81,15 @@ class Generation:
                     f"{name} needs the Mask Transformer's plain decoding, "
                     "without --strength, --marked or a word file"
                 )
-        plain: Search
-        if isinstance(model, Infiller):
-            temperature = options.temperature if options.sampling else None
-            plain = InfillSearch(model, options.beam, temperature=temperature, top_k=options.sampling_topk)
-        else:
-            plain = GeneratorSearch(model, self._preprocessor.subwords, options.beam)
+        plain = plain_search(
+            model,
+            self._preprocessor.subwords,
+            1 if guided else options.beam,
+            scored=True,
+            temperature=options.temperature if options.sampling else None,
+            top_k=options.sampling_topk,
+        )
+        self._controls.beam, self._nbest = options.beam, options.nbest
         self._decoder = Decoder(model, self._preprocessor, self._controls, plain)
 
     def read_typed(self, lines: Sequence[str]) -> list[list[int]]:
@@ -100,8 +103,6 @@ class Generation:
             target = preprocessor.style_index(self._cfg.target_style)
             target = preprocessor.other_style(sentence.style) if target is None else target
             request = self._controls.request(self._controls.find(text, marks), own, sentence, target)
-            if sentence.style == target and not marks:
-                request = request._replace(by_hand=True, required=frozenset())  # it is left alone
             row = plain_plan(request, self._controls.strength).apply(sentence).masked_tokens(target)
             while self._decoder and self._typed.setdefault(tuple(row), request) != request:
                 row.append(EOS)  # which is never printed
@@ -118,19 +119,14 @@ class Generation:
             requests = [
                 self._typed[tuple(row[row.ne(PAD)].tolist())] for row in sample["net_input"]["src_tokens"]
             ]
-        hypotheses = []
-        for request, found in zip(requests, self._decoder(requests), strict=True):
-            pairs = [(output.tokens, output.score) for output in found] or [self._unchanged(request)]
-            if self._controls.guided and request.keys and pairs[0][1] < math.log(0.5):
-                logger.warning(
-                    "not transferred: %s", self._preprocessor.subwords.decode(request.sentence.tokens())
-                )
-            hypotheses.append([_as_fairseq(*pair) for pair in pairs])
-        return hypotheses
-
-    def _unchanged(self, request: Request) -> tuple[list[int], float]:
-        (verdict,) = self._preprocessor.ranker.read([request.keys])
-        return request.sentence.tokens()[:-1], float(verdict.styles[request.target])
+        outputs = self._decoder(requests, self._nbest)
+        if self._controls.guided:
+            outputs = self._decoder.with_confidence(requests, outputs)
+            for request, (best, *_) in zip(requests, outputs, strict=True):
+                if request.keys and (best.confidence or 0) < FLAGGED_BELOW:
+                    text = self._preprocessor.subwords.decode(request.sentence.tokens())
+                    logger.warning("not transferred: %s", text)
+        return [[as_fairseq([*each.tokens, EOS], _score(each)) for each in own] for own in outputs]
 
     def _stored_request(self, sentence: Sentence, target: int) -> Request:
         subwords, text, words = self._preprocessor.subwords, "", []
@@ -141,39 +137,9 @@ class Generation:
         return self._controls.request(self._controls.find(text), words, sentence, target)
 
 
-class SeededBySentence:
-    """Samples for one sentence at a time, from a seed that follows from it, so its batch cannot matter."""
-
-    eos = EOS
-
-    def __init__(self, generator: Any, seed: int) -> None:
-        self._generator, self._seed = generator, seed
-
-    def generate(self, models: Any, sample: Batch, **by_sentence: torch.Tensor | None) -> Hypotheses:
-        hypotheses = []
-        for index, padded in enumerate(sample["net_input"]["src_tokens"]):
-            row = padded[padded.ne(PAD)]
-            single: Batch = {
-                "net_input": {"src_tokens": row[None], "src_lengths": row.new_tensor([len(row)])}
-            }
-            if "transfers" in sample:
-                transfers = sample["transfers"]
-                single["transfers"] = Transfers([transfers.sentences[index]], [transfers.targets[index]])
-            own = {name: rows[index : index + 1] for name, rows in by_sentence.items() if rows is not None}
-            torch.manual_seed(zlib.crc32(repr([self._seed, row[row.ne(EOS)].tolist()]).encode()))
-            hypotheses += self._generator.generate(models, single, **own)
-        return hypotheses
+def _score(output: Output) -> float:
+    return output.score if output.confidence is None else math.log(max(output.confidence, sys.float_info.min))
 
 
 def _read_list(path: str | None) -> list[str]:
     return [line.strip() for line in read_lines(Path(path)) if line.strip()] if path else []
-
-
-def _as_fairseq(tokens: list[int], score: float) -> dict[str, Any]:
-    return {
-        "tokens": torch.tensor([*tokens, EOS]),
-        "score": score,
-        "positional_scores": torch.full((len(tokens) + 1,), score / (len(tokens) + 1)),
-        "attention": None,
-        "alignment": None,
-    }

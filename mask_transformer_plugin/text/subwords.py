@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 
+import numpy as np
 import sentencepiece
 
 from .words import Word, would_join
@@ -22,6 +23,7 @@ class Subwords:
         self._processor = sentencepiece.SentencePieceProcessor(model_proto=model)
         self.pieces: list[str] = [self._processor.id_to_piece(i) for i in range(len(self._processor))]
         self.first_text_id = self.pieces.index("<0x00>")  # control tokens, then bytes, then the rest
+        self.first_printable_id = self.first_text_id + ord(" ")  # past the control characters too
         self._bytes = [self._piece_bytes(i) for i in range(len(self.pieces))]
         self._encode_cached = lru_cache(maxsize=1 << 16)(self._encode)
 
@@ -62,18 +64,17 @@ class Subwords:
 
     def decode(self, ids: Iterable[int]) -> str:
         """The text on one line, with single spaces. Masks are shown; other control tokens are not."""
-        return " ".join(b"".join(self._bytes[i] for i in ids).decode(errors="ignore").split())
+        return " ".join(b"".join(map(self._bytes.__getitem__, ids)).decode(errors="ignore").split())
 
     def is_spaced(self, word: Sequence[int]) -> bool:
         return bool(word) and self._bytes[word[0]].startswith(b" ")
 
     @cached_property
-    def word_parts(self) -> tuple[list[int], frozenset[int]]:
-        """The subwords that would join the word before them, and those that the next could join."""
+    def word_parts(self) -> tuple[np.ndarray, np.ndarray]:
+        """For each subword, whether it would join the word before it, and whether the next could join it."""
         texts = [piece.decode(errors="ignore") for piece in self._bytes]
-        joining = [index for index, text in enumerate(texts) if would_join("a", text)]
-        ends = range(self.first_text_id, len(texts))
-        return joining, frozenset(index for index in ends if would_join(texts[index], "a"))
+        joinable = [index >= self.first_text_id and would_join(text, "a") for index, text in enumerate(texts)]
+        return np.array([would_join("a", text) for text in texts]), np.array(joinable)
 
     def _encode(self, text: str) -> tuple[int, ...]:
         text = text.encode(errors="replace").decode()  # a lone surrogate is no character

@@ -33,6 +33,8 @@ class WordList:
         return bool(self.phrases or self.patterns)
 
     def find(self, text: str) -> list[Span]:
+        if not self:
+            return []
         spans = [match.span() for pattern in self.patterns for match in pattern.finditer(text) if match[0]]
         words = self._form.words(text) if self.phrases else []
         keys = self._keys(text, words)
