@@ -46,7 +46,7 @@ setup(
         "tqdm",
     ],
     extras_require={
-        "benchmark": ["ctranslate2>=4"],
+        "benchmark": ["ctranslate2>=4", "psutil"],
         "plot": ["matplotlib"],
         "pretrained": ["transformers"],
         "dev": ["hypothesis", "mypy", "playwright", "pytest", "pytest-xdist", "ruff"],
