@@ -1,3 +1,7 @@
+import json
+import pickle
+from dataclasses import asdict
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -7,6 +11,7 @@ from mask_transformer_plugin.text.batching import batches_by_length
 from mask_transformer_plugin.text.directions import number_directions
 from mask_transformer_plugin.text.form import TextForm
 from mask_transformer_plugin.text.lines import read_lines
+from mask_transformer_plugin.text.markup import find_markup
 from mask_transformer_plugin.text.sentences import split_sentences
 from mask_transformer_plugin.text.subwords import Subwords
 from mask_transformer_plugin.text.words import split_words
@@ -32,8 +37,8 @@ def test_words_are_split_in_any_script(text, words):
     assert texts(split_words(text)) == words
 
 
-@given(st.text())
-def test_words_keep_their_offsets_and_lose_only_white_space(text):
+@given(st.text().filter(lambda text: not find_markup(text)))
+def test_without_markup_words_keep_their_offsets_and_lose_only_white_space(text):
     words = split_words(text)
     assert [text[word.start : word.end] for word in words] == texts(words)
     assert join_words(words) == " ".join(text.split())
@@ -41,8 +46,8 @@ def test_words_keep_their_offsets_and_lose_only_white_space(text):
 
 @given(st.text(st.one_of(st.characters(codec="utf-8"), st.sampled_from("▁ <>it"))))
 def test_subwords_are_lossless(text):
-    tokens = [token for word in split_words(text) for token in SUBWORDS.encode(word)]
-    assert SUBWORDS.decode(tokens) == " ".join(text.split())
+    words = split_words(text)
+    assert SUBWORDS.decode(token for word in words for token in SUBWORDS.encode(word)) == join_words(words)
 
 
 def test_text_that_looks_like_a_control_token_stays_text():
@@ -90,3 +95,23 @@ def test_directions_are_numbered_by_source_then_target():
     directions = number_directions("abc", {"a": 2, "c": 1})
     expected = [("a", "b", [0, 1]), ("a", "c", [2, 3]), ("c", "a", [4]), ("c", "b", [5])]
     assert [(source, target, list(ids)) for source, target, ids in directions] == expected
+
+
+def test_a_corpus_s_articles_and_their_exceptions_are_learnt():
+    lines = ["A pub, a bar, a hotel, a tea, an inn, an egg, an oak, an ant, a cup, a bun."] * 20 + [
+        "An hour in a unique, a awful place."
+    ]
+    assert TextForm.detect(map(split_words, lines)).article_exceptions == ["hour", "unique"]
+
+
+@pytest.mark.parametrize(
+    "line", ["Voy a comer a un bar.", "Il a mangé un an et a bu.", "Er denkt an dich, an sie und an uns."]
+)
+def test_other_languages_have_no_a_and_an(line):
+    assert TextForm.detect(map(split_words, [line] * 20)).article_exceptions is None
+
+
+def test_a_form_that_has_been_used_can_be_stored():
+    form = TextForm(True, ["."], ["n't"], "_num_", ["hour"])
+    form.words("It isn't.")
+    assert TextForm(**json.loads(json.dumps(asdict(form)))) == pickle.loads(pickle.dumps(form)) == form

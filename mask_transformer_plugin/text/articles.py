@@ -20,12 +20,12 @@ def learn_articles(pairs: Counter[tuple[str, str]]) -> list[str] | None:
     """From counts of an article and the next word: the words that break the rule. None without the habit."""
     regular: Counter[str] = Counter()
     irregular: Counter[str] = Counter()
-    uses: Counter[tuple[str, bool]] = Counter()
+    uses: Counter[tuple[str, bool]] = Counter()  # by word, or French "un an et" would weigh too much
     for (article, word), count in pairs.items():
         if (head := _head(word)).isalpha():
             agrees = article == _by_spelling(head)
             (regular if agrees else irregular)[head] += count
-            uses[article, agrees] += count
+            uses[article, agrees] += 1
     for article in ARTICLES:
         if uses[article, True] < max(_FEWEST_USES, _AGREEMENT * (uses[article, True] + uses[article, False])):
             return None

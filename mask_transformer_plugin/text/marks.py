@@ -12,11 +12,12 @@ _MARK = re.compile(r"\[\[(?!\[)(.*?)\]\]", re.DOTALL)
 def take_marks(text: str) -> tuple[str, list[Span]]:
     """The text without its double brackets, and where they were in that."""
     spans = []
-    for number, match in enumerate(_MARK.finditer(text)):
+    end = text.rfind("]]") + 2  # past it, each unclosed mark would be followed to the text's end
+    for number, match in enumerate(_MARK.finditer(text, 0, end)):
         if not match[1].strip():
             raise InputError(f"the mark {match[0]} holds no word, in {text[:80]!r}")
         spans.append((match.start() - 4 * number, match.end() - 4 * number - 4))
-    plain = _MARK.sub(r"\1", text)
+    plain = _MARK.sub(r"\1", text[:end]) + text[end:]
     if "[[" in plain:
         raise InputError(f"a mark is opened with [[ and not closed, in {text[:80]!r}")
     return plain, spans

@@ -105,6 +105,6 @@ def _emphasis(text: str) -> list[Markup]:
         before, after = text[start - 1 : start] or " ", text[end : end + 1] or " "
         if mark in opened and not before.isspace() and not _SPACED_LETTER.match(after):
             found += [Markup(*opened.pop(mark), Kind.INLINE), Markup(start, end, Kind.INLINE)]
-        elif (after.isalnum() or after in "\0*_~\"'“‘(") and not _SPACED_LETTER.match(before):
+        elif not after.isspace() and not _SPACED_LETTER.match(before):
             opened[mark] = start, end
     return found

@@ -4,7 +4,7 @@ import html
 import unicodedata
 from collections.abc import Callable, Iterable
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import regex
 
@@ -20,6 +20,7 @@ _WORD = regex.compile(
       ^['’]\p{{L}}{{1,2}}(?![\w'’])                              # a clitic written apart: 's
     | {_LETTERS}+(?:(?:['’-]|(?<=\d)[.,:](?=\d)){_LETTERS}+)*    # didn't, well-made, 4.50
     | \.{{2,}} | -{{2,}} | `` | '' | {CONTROL_TOKEN}
+    | \p{{Regional_Indicator}}{{2}}                                # a flag; \X is slow on a row of them
     | \X   # any other symbol, or one character of a script without spaces
     """,
     regex.VERBOSE | regex.VERSION1,
@@ -36,9 +37,12 @@ class Word(NamedTuple):
     spaced: bool  # whether it opens the sentence or follows a space
 
 
+_new: Any = tuple.__new__  # twice as fast as Word(), in the loop that all text goes through
+
+
 def split_chunk(chunk: str) -> list[Word]:
     """The words of a text that has no white space and no markup."""
-    return [Word(match[0], *match.span(), not match.start()) for match in _WORD.finditer(chunk)]
+    return [Word(match[0], match.start(), match.end(), not match.start()) for match in _WORD.finditer(chunk)]
 
 
 class WordSplitter:
@@ -56,11 +60,11 @@ class WordSplitter:
     def plain(self, text: str) -> list[Word]:
         """Take nothing for markup."""
         words: list[Word] = []
-        at, new = 0, tuple.__new__  # twice as fast as Word(), in the loop that all text goes through
+        at = 0
         for chunk in text.split():
             at, size = text.find(chunk, at), len(chunk)
             for word, start, end, spaced in (self._split if size > _LONGEST_CACHED else self._cached)(chunk):
-                words.append(new(Word, (word, at + start, at + end, spaced)))
+                words.append(_new(Word, (word, at + start, at + end, spaced)))
             at += size
         return words
 
