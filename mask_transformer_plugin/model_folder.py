@@ -44,8 +44,9 @@ def export_model(
     overwrite: bool,
     half: bool = False,
     history: History | None = None,
+    notes: dict[str, Any] | None = None,
 ) -> None:
-    """`history` takes the place of the checkpoint's own, which ends where it was saved."""
+    """`history` replaces the checkpoint's, which ends where it was saved. `notes` go in the manifest."""
     state = read_checkpoint(checkpoint, prepared)
     prepared = prepared.masked_as_in(state["task_state"])
     if "infill" in state["task_state"]:
@@ -59,6 +60,7 @@ def export_model(
             "method": method,
             "updates": updates_in(state),
             "longest_sentence": prepared.manifest["longest_sentence"],
+            **(notes or {}),
             **prepared.preprocessor.save(staging, half=half),
         }
         write_json(staging / _CONFIG_FILE, config)

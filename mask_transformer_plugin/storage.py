@@ -3,15 +3,16 @@
 import hashlib
 import json
 import os
-import shutil
-import tempfile
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from .disk import durable_rename, naming_full_disk
 from .errors import InputError
+from .staging import SCRATCH, commit, recover, staging_folder
 
 
 @contextmanager
@@ -20,10 +21,16 @@ def atomic_path(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
-        yield partial
-        os.replace(partial, path)
+        with naming_full_disk(path):
+            yield partial
+            durable_rename(partial, path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def is_partial(path: Path) -> bool:
+    """Whether this is one of `atomic_path`'s temporary names."""
+    return re.fullmatch(r"\..+\.\d+\.partial", path.name) is not None
 
 
 def write_text(path: Path, text: str) -> None:
@@ -43,8 +50,8 @@ def file_digest(path: Path) -> str:
     return digest.hexdigest()
 
 
-def _checksum(manifest: dict[str, Any]) -> str:
-    return hashlib.sha256(json.dumps(manifest, sort_keys=True).encode()).hexdigest()
+def json_digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -57,12 +64,14 @@ class FolderFormat:
     editable: tuple[str, ...] = ()  # files that users may change, and which have no digest
 
     def holds(self, folder: Path) -> bool:
+        recover(folder)
         return (folder / self.manifest_name).is_file()
 
     def read(self, folder: Path) -> dict[str, Any]:
         """Return the manifest, once the version and the files are known to be good."""
-        manifest = self._read_manifest(folder)
-        if manifest.pop("checksum", None) != _checksum(manifest):
+        recover(folder)
+        manifest = self.read_manifest(folder)
+        if manifest.pop("checksum", None) != json_digest(manifest):
             raise InputError(f"the {self.description} {folder} is damaged: {self.manifest_name} was changed")
         for name, digest in manifest["files"].items():
             if not (folder / name).is_file():
@@ -76,10 +85,10 @@ class FolderFormat:
         nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
         if not nearest.is_dir():
             raise InputError(f"cannot write to {folder}: {nearest} is a file, not a folder")
-        present = {path.name for path in folder.iterdir()} if folder.exists() else set()
+        own = self._own_files(folder)
+        present = {path.name for path in folder.iterdir()} - {SCRATCH} if folder.exists() else set()
         if not present:
             return
-        own = {self.manifest_name, *self._read_manifest(folder)["files"]} if self.holds(folder) else set()
         if others := sorted(present - own):
             raise InputError(
                 f"{folder} holds something else ({', '.join(others[:3])}); choose a new or empty folder"
@@ -92,36 +101,22 @@ class FolderFormat:
         """Yield a staging folder and a manifest to fill. They become `folder` if the block ends well."""
         self.check_writable(folder, overwrite=overwrite)
         folder = folder.resolve()
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=f".{folder.name}.partial-", dir=folder.parent) as scratch:
-            staging = Path(scratch) / "new"
-            staging.mkdir()
+        with naming_full_disk(folder), staging_folder(folder) as staging:
             manifest: dict[str, Any] = {"format_version": self.version}
             yield staging, manifest
             manifest["files"] = {
                 path.name: None if path.name in self.editable else file_digest(path)
                 for path in sorted(staging.iterdir())
             }
-            write_json(staging / self.manifest_name, manifest | {"checksum": _checksum(manifest)})
+            write_json(staging / self.manifest_name, manifest | {"checksum": json_digest(manifest)})
             self.check_writable(folder, overwrite=overwrite)  # the work may have taken long
-            self._move_into_place(staging, folder)
+            commit(staging, folder, manifest=self.manifest_name, old=self._own_files(folder))
 
-    def _move_into_place(self, staging: Path, folder: Path) -> None:
-        if not folder.exists():
-            staging.rename(folder)
-        elif self.holds(folder):
-            replaced = folder.rename(staging.with_name("replaced"))
-            try:
-                staging.rename(folder)
-            except BaseException:
-                replaced.rename(folder)
-                raise
-        else:
-            # An empty folder may be a mount point or the working directory, so it has to stay.
-            for path in sorted(staging.iterdir(), key=lambda path: path.name == self.manifest_name):
-                shutil.move(path, folder / path.name)
+    def _own_files(self, folder: Path) -> set[str]:
+        return {self.manifest_name, *self.read_manifest(folder)["files"]} if self.holds(folder) else set()
 
-    def _read_manifest(self, folder: Path) -> dict[str, Any]:
+    def read_manifest(self, folder: Path) -> dict[str, Any]:
+        """Unlike `read`, this does not check the files."""
         path = folder / self.manifest_name
         if not folder.exists():
             raise InputError(f"the {self.description} {folder} does not exist")

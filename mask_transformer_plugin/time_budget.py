@@ -11,7 +11,7 @@ from fairseq.dataclass.utils import convert_namespace_to_omegaconf
 
 from .criterions.losses import reconstruction_loss
 from .criterions.schedule import Schedule
-from .devices import default_device
+from .devices import default_device, training_autocast
 from .models.config import INFILL_ARCHITECTURE
 from .tasks.presets import SLIDES_EPOCHS
 from .tasks.progress import work
@@ -36,8 +36,9 @@ def seconds_per_update(args: Namespace) -> float:
     for _ in range(_PROBE_STEPS):
         started = time.monotonic()
         batch = dataset.collater([dataset[index] for index in typical])
-        logits, _ = model(**{name: tensor.to(device) for name, tensor in batch["net_input"].items()})
-        loss = reconstruction_loss(logits, batch["target"].to(device))
+        with training_autocast(device, args.cpu_precision):
+            logits, _ = model(**{name: tensor.to(device) for name, tensor in batch["net_input"].items()})
+            loss = reconstruction_loss(logits, batch["target"].to(device))
         optimizer.zero_grad()
         loss.backward()
         optimizer.step()

@@ -1,36 +1,39 @@
 """Preparing, fairseq's own trainer and export in one run, with a work folder from which it resumes."""
 
-import json
 import logging
-import shutil
 import time
-import warnings
 from argparse import Namespace
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
 
 from fairseq import options
-from fairseq.dataclass.utils import convert_namespace_to_omegaconf
-from fairseq_cli import train as fairseq_train
 
 from .criterions.style_discriminator import CRITERION_NAME
 from .data.preparation import PreparationSettings, origin_of, prepare
 from .data.prepared import PreparedFolder
 from .data.summary import summarise
+from .disk import naming_full_disk
 from .errors import InputError
+from .fairseq_run import run_fairseq
+from .interruption import Interrupted, StopRequest, handling_signals
 from .model_folder import MODEL_FORMAT, export_model
 from .models.pretrained import load_pretrained
-from .storage import write_json
+from .staging import claim
+from .storage import json_digest
 from .tasks import masked_style_transfer
-from .tasks.checkpoints import LAST_CHECKPOINT, newest_whole_checkpoint, read_checkpoint, updates_in
+from .tasks.checkpoints import (
+    BEST_CHECKPOINT,
+    LAST_CHECKPOINT,
+    newest_whole_checkpoint,
+    read_checkpoint,
+    updates_in,
+)
 from .tasks.history import history_in
 from .text.corpus import Corpus
 from .time_budget import fit_schedule, seconds_per_update
+from .work_folder import WorkFolder
 
 logger = logging.getLogger(__name__)
-
-_RUN_FILE = "run.json"
 
 
 @dataclass(frozen=True)
@@ -51,75 +54,106 @@ def train_model(
     overwrite: bool,
     keep_work: bool,
 ) -> None:
-    started = time.monotonic()
-    MODEL_FORMAT.check_writable(out, overwrite=overwrite)
-    work = out.resolve().with_name(out.resolve().name + ".work")
-    inputs = [data.path] if isinstance(data, PreparedFolder) else [*data.files, preparation.dictionary]
-    if inside := [path for path in inputs if path and path.resolve().is_relative_to(work)]:
-        raise InputError(f"{inside[0]} lies in {work}, which this run would clear; choose another --out")
-    if "encoder" in settings.model and not work.exists():
-        load_pretrained(settings.model["encoder"])  # a wrong name is refused before the long work
+    started, out = time.monotonic(), out.resolve()
     origin = origin_of(data, preparation) if isinstance(data, Corpus) else data.manifest["origin"]
-    run = _open_work_folder(work, {"data": origin, **asdict(settings)}, overwrite=overwrite)
+    identity = {"data": origin, **asdict(settings)}
+    run = json_digest(identity)
+    MODEL_FORMAT.check_writable(out, overwrite=True)  # before a lock is put beside it
+    work = WorkFolder(out, identity)
+    inputs = [data.path] if isinstance(data, PreparedFolder) else [*data.files, preparation.dictionary]
+    if inside := [path for path in inputs if path and path.resolve().is_relative_to(work.path)]:
+        raise InputError(f"{inside[0]} lies in {work.path}, which this run would clear; choose another --out")
 
+    with naming_full_disk(work.path), claim(out):
+        work.sweep()
+        earlier = MODEL_FORMAT.read_manifest(out) if MODEL_FORMAT.holds(out) else {}
+        is_own, has_finished = earlier.get("run") == run, bool(earlier) and not earlier.get("interrupted")
+        if is_own and has_finished and not overwrite:
+            MODEL_FORMAT.read(out)  # refuses a damaged one
+            logger.info("%s is up to date", out)
+        else:
+            MODEL_FORMAT.check_writable(out, overwrite=overwrite or is_own)
+            if "encoder" in settings.model and not work.path.exists():
+                load_pretrained(settings.model["encoder"])  # a wrong name is refused before the long work
+            work.open(overwrite=overwrite)
+            prepared = data if isinstance(data, PreparedFolder) else _prepare(data, work, preparation)
+            logger.info("%s\n", summarise(prepared))
+            if "schedule" not in work.notes:  # a resumed run keeps its plan, whatever the speed is now
+                work.note(schedule=_plan(prepared, work, settings, spent=time.monotonic() - started))
+            with handling_signals(stop := StopRequest()):
+                if not _train(prepared, work, settings, stop):
+                    outcome = _leave_model(prepared, work, out, run, has_finished=has_finished)
+                    raise Interrupted(stop.signal_number, outcome)
+                _export_best(prepared, work, out, run, overwrite=overwrite or is_own)
+        if not keep_work and work.is_this_run():
+            work.remove()
+
+
+def _prepare(corpus: Corpus, work: WorkFolder, preparation: PreparationSettings) -> PreparedFolder:
     try:
-        prepared = (
-            prepare(data, work / "prepared", preparation, overwrite=False)
-            if isinstance(data, Corpus)
-            else data
-        )
+        return prepare(corpus, work.path / "prepared", preparation, overwrite=False)
     except InputError:
-        if "schedule" not in run:  # nothing to resume, and it would stand in the way of the corrected command
-            shutil.rmtree(work)
+        if "schedule" not in work.notes:  # nothing to resume, and it would block the corrected command
+            work.remove()
         raise
-    logger.info("%s\n", summarise(prepared))
-    if "schedule" not in run:  # a resumed run keeps its plan, whatever the machine's speed is now
-        run["schedule"] = _plan(prepared, work, settings, spent=time.monotonic() - started)
-        write_json(work / _RUN_FILE, run)
-    if not run.get("trained"):  # fairseq would add an update to a finished run
-        args = _parse(prepared, work, settings, run["schedule"])
-        _run_fairseq(args, work / "train.log")
-        done = updates_in(read_checkpoint(work / "checkpoints" / LAST_CHECKPOINT, prepared))
-        if done < args.max_update:
-            logger.warning("--minutes ran out after %d of %d planned updates", done, args.max_update)
-        write_json(work / _RUN_FILE, run | {"trained": True})
 
+
+def _train(prepared: PreparedFolder, work: WorkFolder, settings: TrainingSettings, stop: StopRequest) -> bool:
+    """Return whether training came to its end."""
+    args = _parse(prepared, work, settings, work.notes["schedule"])
+    if work.notes.get("trained") or _saved_updates(prepared, work) >= args.max_update:
+        return True  # fairseq would add an update to a finished run
+    try:
+        if not run_fairseq(args, work.log, stop):
+            return False
+    except FloatingPointError as error:
+        saved = _saved_updates(prepared, work)
+        rescue = f", or `export` {work.checkpoints / LAST_CHECKPOINT}, from update {saved}" if saved else ""
+        raise InputError(
+            f"training diverged: {str(error).splitlines()[0]}. That state was not saved. "
+            f"Start again with another --seed and --overwrite{rescue}"
+        ) from error
+    if (done := _saved_updates(prepared, work)) < args.max_update:
+        logger.warning("--minutes ran out after %d of %d planned updates", done, args.max_update)
+    work.note(trained=True)
+    return True
+
+
+def _saved_updates(prepared: PreparedFolder, work: WorkFolder) -> int:
+    last = (work.checkpoints / LAST_CHECKPOINT).exists() and newest_whole_checkpoint(work.checkpoints)
+    return updates_in(read_checkpoint(last, prepared)) if last else 0
+
+
+def _leave_model(
+    prepared: PreparedFolder, work: WorkFolder, out: Path, run: str, *, has_finished: bool
+) -> str:
+    """Export an interrupted run's weights, and return what to tell the user."""
+    if has_finished:
+        state = f"{out} still holds the earlier, finished model"
+    else:
+        notes = {"run": run, "interrupted": True}
+        export_model(prepared, work.checkpoints / LAST_CHECKPOINT, out, overwrite=True, notes=notes)
+        state = f"{out} holds a usable model with the weights so far"
+    return (
+        f"interrupted after {_saved_updates(prepared, work)} updates. {state}; "
+        "the same command goes on from here, and then replaces it"
+    )
+
+
+def _export_best(prepared: PreparedFolder, work: WorkFolder, out: Path, run: str, *, overwrite: bool) -> None:
     best, last = (
-        newest_whole_checkpoint(work / "checkpoints", name)
-        for name in ("checkpoint_best.pt", LAST_CHECKPOINT)
+        newest_whole_checkpoint(work.checkpoints, name) for name in (BEST_CHECKPOINT, LAST_CHECKPOINT)
     )
     if best is None or last is None:
-        raise InputError(f"training left no checkpoint; see {work / 'train.log'}")
-    export_model(
-        prepared, best, out, overwrite=overwrite, history=history_in(read_checkpoint(last, prepared))
-    )
-    if not keep_work:
-        shutil.rmtree(work)
+        raise InputError(f"training left no checkpoint; see {work.log}")
+    history = history_in(read_checkpoint(last, prepared))
+    export_model(prepared, best, out, overwrite=overwrite, history=history, notes={"run": run})
     logger.info("wrote the model to %s", out)
 
 
-def _open_work_folder(work: Path, settings: dict[str, Any], *, overwrite: bool) -> dict[str, Any]:
-    if work.exists() and (work.is_file() or any(work.iterdir())):
-        try:
-            run = json.loads((work / _RUN_FILE).read_text(encoding="utf-8"))
-            earlier = run["mask_transformer_run"]
-        except (OSError, ValueError, KeyError, TypeError) as error:
-            raise InputError(f"{work} is needed for checkpoints but holds something else; move it") from error
-        if earlier == settings:
-            logger.info("going on with the run in %s", work)
-            return run
-        if not overwrite:
-            raise InputError(
-                f"{work} holds a run with other data or options; repeat its command to finish it, "
-                "or pass --overwrite to start again"
-            )
-        shutil.rmtree(work)
-    run = {"mask_transformer_run": settings}
-    write_json(work / _RUN_FILE, run)
-    return run
-
-
-def _plan(prepared: PreparedFolder, work: Path, settings: TrainingSettings, *, spent: float) -> list[str]:
+def _plan(
+    prepared: PreparedFolder, work: WorkFolder, settings: TrainingSettings, *, spent: float
+) -> list[str]:
     if settings.minutes is None:
         return [] if settings.updates is None else [f"--max-update={settings.updates}"]
     seconds = 60 * settings.minutes - spent
@@ -132,7 +166,7 @@ def _plan(prepared: PreparedFolder, work: Path, settings: TrainingSettings, *, s
 
 
 def _parse(
-    prepared: PreparedFolder, work: Path, settings: TrainingSettings, schedule: list[str]
+    prepared: PreparedFolder, work: WorkFolder, settings: TrainingSettings, schedule: list[str]
 ) -> Namespace:
     # No --user-dir: the plugin is imported already.
     arguments = [
@@ -142,22 +176,9 @@ def _parse(
         f"--criterion={CRITERION_NAME}",
         f"--preset={settings.preset}",
         f"--seed={settings.seed}",
-        f"--save-dir={work / 'checkpoints'}",
+        f"--save-dir={work.checkpoints}",
         "--distributed-world-size=1",
         "--log-format=simple",
         *schedule,
     ]
     return options.parse_args_and_arch(options.get_training_parser(), arguments)
-
-
-def _run_fairseq(args: Namespace, log_path: Path) -> None:
-    log = logging.FileHandler(log_path, encoding="utf-8")
-    log.setFormatter(logging.Formatter("%(asctime)s | %(levelname)s | %(name)s | %(message)s"))
-    logging.root.addHandler(log)
-    try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", message=".*pin_memory")
-            fairseq_train.main(convert_namespace_to_omegaconf(args))
-    finally:
-        logging.root.removeHandler(log)
-        log.close()

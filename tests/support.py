@@ -23,6 +23,8 @@ SHORT_ROUNDS = (
     "--criterion style_discriminator --reconstruction-updates 2 --discriminator-warmup-updates 1 "
     "--discriminator-steps 2 --generator-steps 1"
 ).split()
+# Exact values must not depend on whether the CPU has bf16, here or in a subprocess.
+os.environ["MASK_TRANSFORMER_CPU_PRECISION"] = "fp32"
 # Tiny networks gain nothing from threads, and lose much on a busy machine.
 ENVIRONMENT = {**os.environ, "OMP_NUM_THREADS": "1"}
 

@@ -4,10 +4,25 @@ import socket
 import subprocess
 import sys
 import time
+from itertools import pairwise
 
 import pytest
 import torch
-from support import BIN, ENVIRONMENT, PLUGIN, ROOT, SHORT_ROUNDS, TINY_RUN, logged, run, same_weights, tagged
+from fairseq import options as fairseq_options
+from fairseq_cli import generate
+from support import (
+    BIN,
+    ENVIRONMENT,
+    PLUGIN,
+    ROOT,
+    SHORT_ROUNDS,
+    TASK,
+    TINY_RUN,
+    logged,
+    run,
+    same_weights,
+    tagged,
+)
 
 from mask_transformer_plugin import StyleTransfer
 from mask_transformer_plugin.text.lines import read_lines
@@ -19,6 +34,24 @@ def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return probe.getsockname()[1]
+
+
+def generate_shard(arguments, rank, folder):
+    """One of fairseq-generate's two shards, in this process."""
+    line = [
+        *arguments,
+        *TASK,
+        "--distributed-world-size",
+        2,
+        "--distributed-rank",
+        rank,
+        "--results-path",
+        folder,
+    ]
+    parser = fairseq_options.get_generation_parser()
+    parser.add_argument("--arch", default="wav2vec2")  # as the command does
+    generate.main(fairseq_options.parse_args_and_arch(parser, list(map(str, line))))
+    return (folder / "generate-test.txt").read_text(encoding="utf-8")
 
 
 def phases(output):
@@ -58,7 +91,11 @@ def test_three_styles_train_and_generate(prepared_three, tmp_path, command, kind
     assert tagged(output, "S")[0][1].count("<mask>") == len(
         masked.edits
     )  # both follow the checkpoint's share
-    if not narrowed:
+    if narrowed:
+        line = [prepared_three, *search, *narrowed, "--batch-size", 8]
+        shards = [tagged(generate_shard(line, rank, tmp_path), "D") for rank in range(2)]
+        assert all(shards) and sorted(shards[0] + shards[1]) == tagged(output, "D")
+    else:
         (tmp_path / "generated").write_text(output, encoding="utf-8")
         scored = command(
             "evaluate", "--data", prepared_three.with_name("corpus"), "--json", tmp_path / "generated"
@@ -180,20 +217,28 @@ def test_patience_stops_a_run_that_does_not_improve_but_not_before_its_rounds(pr
     assert "early stop" in output and phases(output) == "rrd" + "ddg"
 
 
-def test_two_processes_train_and_resume(prepared_three, tmp_path):
-    launch = [
-        "--nproc-per-node",
-        2,
-        "--master-addr",
-        "127.0.0.1",
-        "--master-port",
-        free_port(),
-        "--no-python",
+def test_two_processes_train_and_resume_with_identical_replicas(prepared_three, tmp_path):
+    launch = ["--nproc-per-node", 2, "--master-addr", "127.0.0.1", "--master-port", free_port()]
+    line = [
+        *launch,
+        ROOT / "tests/traced_train.py",
+        prepared_three,
+        *PLUGIN,
+        *TINY_RUN,
+        *SHORT_ROUNDS,
+        *JSON_LOG,
     ]
-    line = [*launch, BIN / "fairseq-train", prepared_three, *PLUGIN, *TINY_RUN, *SHORT_ROUNDS, *JSON_LOG]
     line += ["--cpu", "--distributed-backend", "gloo"]
     assert phases(run("torchrun", *line, "--max-update", 4, cwd=tmp_path).stdout) == "rrdd"
     assert phases(run("torchrun", *line, "--max-update", 7, cwd=tmp_path).stdout) == "dgd"
+    first, second = (
+        [row.split() for row in read_lines(tmp_path / f"replica-{rank}.txt")] for rank in range(2)
+    )
+    assert first == second
+    moved = ["G" * (old[0] != new[0]) + "D" * (old[1] != new[1]) for old, new in pairwise(first)]
+    assert moved == list("GDDDGD")
+    history = torch.load(tmp_path / "checkpoints/checkpoint_last.pt")["task_state"]["history"]
+    assert [record["updates"] for record in history] == [4, 7]
 
 
 def test_the_start_up_hook_imports_nothing_and_changes_no_other_dataclass(tmp_path):

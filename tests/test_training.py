@@ -138,6 +138,7 @@ def test_a_run_can_start_from_another_run_s_generator(prepared, checkpoint):
     [
         (["--preset", "fast"], "unknown preset 'fast'"),
         ([*SHORT_ROUNDS, "--reconstruction-updates", 0, "--rounds", 0], "nothing to train"),
+        (["--cpu-precision", "fp8"], "--cpu-precision must be auto, fp32 or bf16; got 'fp8'"),
         (["--decoding", "magic"], "unknown decoding 'magic'"),
         (["--generator-steps", 0], "--generator-steps must be at least 1; got 0"),
         (["--word-dropout", 2], "--word-dropout must be from 0 to 1"),

@@ -5,10 +5,12 @@ import importlib
 import io
 import logging
 import os
+import signal
 import sys
 from collections.abc import Sequence
 
 from ..errors import InputError
+from ..interruption import Interrupted, handling_signals, stop_at_once
 
 # Each is a module of this folder, with a docstring, `add_arguments(parser)` and `run(args)`.
 COMMANDS: tuple[str, ...] = (
@@ -17,6 +19,7 @@ COMMANDS: tuple[str, ...] = (
     "export",
     "transfer",
     "mask",
+    "report",
     "evaluate",
     "baseline",
     "ratings",
@@ -55,7 +58,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     # fairseq prints its own log when imported, unless the root logger already has a handler.
     logging.basicConfig(level=logging.INFO, handlers=[logging.NullHandler()])
     try:
-        args.run(args)
+        with handling_signals(stop_at_once):
+            args.run(args)
         sys.stdout.flush()
     except BrokenPipeError:  # the reader has had enough, as `head` does
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -63,9 +67,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (InputError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2
-    except KeyboardInterrupt:
-        print("interrupted", file=sys.stderr)
-        return 130
+    except KeyboardInterrupt as interrupt:
+        print(str(interrupt) or "interrupted", file=sys.stderr)
+        return 128 + (interrupt.signal_number if isinstance(interrupt, Interrupted) else signal.SIGINT)
     finally:
         logger.removeHandler(handler)
     return 0

@@ -115,10 +115,13 @@ class SoftSamplingCriterion(FairseqCriterion):
     def _overuse(self, logits: Tensor, targets: Tensor) -> Tensor:
         """logits [masks, words], targets [masks]."""
         fills = logits.float().softmax(dim=-1)
-        for style in targets.unique().tolist():
-            self.shares[style].lerp_(
-                fills[targets == style].detach().mean(dim=0).to(self.shares), 1 - _MEMORY
-            )
+        sums = torch.zeros_like(self.shares, dtype=fills.dtype).index_add_(0, targets, fills.detach())
+        if torch.distributed.is_available() and torch.distributed.is_initialized():
+            torch.distributed.all_reduce(sums)  # data parallel shares gradients, but not buffers
+        masks = sums.sum(dim=1)
+        is_usable = masks > 0  # false too for NaN, from an overflow in 16 bits
+        for style in is_usable.nonzero().flatten().tolist():
+            self.shares[style].lerp_((sums[style] / masks[style]).to(self.shares), 1 - _MEMORY)
         return overuse_loss(fills, self.shares[targets])
 
     @classmethod

@@ -3,6 +3,7 @@
 import argparse
 import pickle
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +11,11 @@ import torch
 
 from ..data.prepared import PreparedFolder
 from ..errors import InputError
+from ..models.config import GeneratorConfig
+from ..models.generator import config_from_arguments
 
 CHECKPOINT_VERSION = 1
-LAST_CHECKPOINT = "checkpoint_last.pt"
+LAST_CHECKPOINT, BEST_CHECKPOINT = "checkpoint_last.pt", "checkpoint_best.pt"
 
 # Checkpoints hold their options as a Namespace. With that allowed, torch's `weights_only` can stay on.
 torch.serialization.add_safe_globals([argparse.Namespace])
@@ -50,6 +53,14 @@ def read_checkpoint(path: Path, prepared: PreparedFolder) -> dict[str, Any]:
         raise InputError(f"{path} is cut off, damaged or not a checkpoint") from error
     check_stamp(state.get("task_state", {}) if isinstance(state, dict) else {}, prepared, str(path))
     return state
+
+
+def check_same_sizes(state: dict[str, Any], config: GeneratorConfig, name: str) -> None:
+    if "infill" in state["task_state"]:
+        raise InputError(f"{name} was trained with --arch mask_infill")
+    saved = replace(config_from_arguments(state["cfg"]["model"]), dropout=config.dropout)
+    if saved != config:
+        raise InputError(f"{name} has other sizes: {saved}, not {config}")
 
 
 def restored_checkpoint(options: Any) -> Path:

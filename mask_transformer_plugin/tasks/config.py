@@ -68,6 +68,9 @@ class MaskedStyleTransferConfig(FairseqDataclass):
         "chance of adding a mask that stands for nothing in reconstruction"
     )
     valid_transfers: Optional[int] = _option("how many transfers of the valid split each validation scores")
+    cpu_precision: str = _option(
+        "of training on a CPU: fp32, bf16, or auto (bf16 where the CPU has it natively)", "auto"
+    )
 
     seed: int = II("common.seed")
     train_subset: str = II("dataset.train_subset")

@@ -1,50 +1,50 @@
 """The task: D_mask's datasets, the alternating update, and decoding through the stock commands."""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict, replace
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import torch
 from fairseq import utils
 from fairseq.criterions import FairseqCriterion
 from fairseq.data import Dictionary, LanguagePairDataset
-from fairseq.optim import FairseqOptimizer, FP16Optimizer
-from fairseq.optim.amp_optimizer import AMPOptimizer
+from fairseq.optim import FairseqOptimizer
 from fairseq.tasks import FairseqTask, register_task
 from torch import Tensor
 
-from ..criterions.schedule import Phase, Schedule
+from ..criterions.schedule import Schedule
 from ..criterions.soft_sampling import SoftSamplingCriterion
-from ..criterions.style_discriminator import CRITERION_NAME, StyleDiscriminatorCriterion
-from ..data.datasets import Batch, ReconstructionDataset, TransferDataset
-from ..data.infill_dataset import InfillDataset
-from ..data.noise import Noise
+from ..criterions.style_discriminator import CRITERION_NAME
+from ..data.datasets import Batch
 from ..data.prepared import PreparedFolder
 from ..data.preprocessor import Preprocessor
 from ..data.vocabulary import PlainText, fairseq_dictionary
 from ..decoding.search import plain_search
+from ..devices import cpu_uses_bf16
 from ..errors import InputError
-from ..models.generator import StyleGenerator, config_from_arguments
+from ..models.generator import StyleGenerator
 from ..models.infiller import InfillConfig, Infiller
-from ..text.directions import Direction, number_directions
-from .checkpoints import check_stamp, checkpoint_stamp, read_checkpoint, restored_checkpoint
+from .checkpoints import check_same_sizes, check_stamp, checkpoint_stamp, read_checkpoint, restored_checkpoint
 from .config import TASK_NAME, MaskedStyleTransferConfig
 from .defaults import set_parser_defaults
 from .generation import Generation
 from .history import History, history_in, with_validation
 from .progress import Progress
+from .splits import training_dataset, transfer_dataset
+from .updates import StepResult, Updater, check_finite
 from .validation import TransferValidator, reduce_transfer_metrics
 
 Generator = StyleGenerator | Infiller
-StepResult = tuple[Tensor, int, dict[str, Any]]
 
 
 @register_task(TASK_NAME, dataclass=MaskedStyleTransferConfig)
 class MaskedStyleTransferTask(FairseqTask):
     cfg: MaskedStyleTransferConfig
+    _model: Generator
+    _updater: Updater
 
     def __init__(self, cfg: MaskedStyleTransferConfig) -> None:
         super().__init__(cfg)
@@ -52,14 +52,13 @@ class MaskedStyleTransferTask(FairseqTask):
             raise InputError(f"--fill-order must be one-by-one or together; got {cfg.fill_order!r}")
         if not 0 <= (cfg.variety or 0) <= 1:
             raise InputError(f"--variety must be from 0 to 1; got {cfg.variety}")
+        cpu_uses_bf16(cfg.cpu_precision)  # refuses an unknown one
         self.prepared = PreparedFolder(Path(cfg.data), cfg.mask_share)
         self.styles = self.preprocessor.styles
         for style in (cfg.source_style, cfg.target_style):
             self.preprocessor.style_index(style)  # refuses an unknown one
         self._dictionary = fairseq_dictionary(self.preprocessor.subwords)
         self._generation = Generation(cfg, self.preprocessor)
-        self._adversary: StyleDiscriminatorCriterion | None = None
-        self._soft_sampling: SoftSamplingCriterion | None = None
         self._progress: Progress | None = None
         self._history: History = []
         self._infiller: Infiller | None = None
@@ -83,6 +82,8 @@ class MaskedStyleTransferTask(FairseqTask):
         return self._dictionary
 
     def state_dict(self) -> dict[str, Any]:
+        if self._progress:  # in training, fairseq asks for this before each save
+            self._updater.check_weights()
         infill = {"infill": asdict(self._infiller.config)} if self._infiller else {}
         return checkpoint_stamp(self.prepared) | infill | {"history": self._history}
 
@@ -100,33 +101,13 @@ class MaskedStyleTransferTask(FairseqTask):
     # Data
 
     def load_dataset(self, split: str, combine: bool = False, task_cfg: Any = None, **kwargs: Any) -> None:
-        sentences = self.prepared.split(split)
         in_training = task_cfg is None  # the other commands pass the checkpoint's options
         if in_training and split == self.cfg.train_subset:
-            noise = Noise(self.cfg.word_dropout or 0, self.cfg.mask_widening or 0, self.cfg.empty_masks or 0)
-            self.datasets[split] = (
-                InfillDataset(sentences, noise, self.cfg.seed, self._infiller.lexicon)
-                if self._infiller
-                else ReconstructionDataset(sentences, noise, self.cfg.seed)
-            )
+            lexicon = self._infiller.lexicon if self._infiller else None
+            self.datasets[split] = training_dataset(self.prepared, self.cfg, lexicon)
         else:
             limit = self.cfg.valid_transfers if in_training else None
-            self.datasets[split] = TransferDataset(sentences, self.styles, self._directions(split), limit)
-
-    def _directions(self, split: str) -> list[Direction]:
-        counts = dict(zip(self.styles, self.prepared.counts(split), strict=True))
-        source, target = self.cfg.source_style, self.cfg.target_style
-        directions = [
-            direction
-            for direction in number_directions(self.styles, counts)
-            if source in (None, direction.source) and target in (None, direction.target)
-        ]
-        if not directions:
-            raise InputError(
-                f"the {split} split has nothing to transfer from {source or 'another style'} "
-                f"to {target or 'another style'}"
-            )
-        return directions
+            self.datasets[split] = transfer_dataset(self.prepared, self.cfg, split, limit)
 
     # Training
 
@@ -135,13 +116,13 @@ class MaskedStyleTransferTask(FairseqTask):
         if self.cfg.init_generator and not from_checkpoint:
             start = read_checkpoint(Path(self.cfg.init_generator), self.prepared)
             self._take_saved_infill(start["task_state"], dropout=cfg.dropout)
-        model = super().build_model(cfg, from_checkpoint)
+        model = self._model = super().build_model(cfg, from_checkpoint)
         if isinstance(model, Infiller):
             self._infiller = model
         elif isinstance(model, StyleGenerator):
             self.generator_config = model.config
             if start is not None:
-                self._check_same_sizes(start, model)
+                check_same_sizes(start, model.config, str(self.cfg.init_generator))
         else:
             raise InputError(
                 f"--task {TASK_NAME} needs --arch mask_transformer, mask_transformer_small or mask_infill"
@@ -150,22 +131,14 @@ class MaskedStyleTransferTask(FairseqTask):
             model.load_state_dict(start["model"])
         return model
 
-    def _check_same_sizes(self, start: dict[str, Any], model: StyleGenerator) -> None:
-        if "infill" in start["task_state"]:
-            raise InputError(f"{self.cfg.init_generator} was trained with --arch mask_infill")
-        saved = replace(config_from_arguments(start["cfg"]["model"]), dropout=model.config.dropout)
-        if saved != model.config:
-            raise InputError(f"{self.cfg.init_generator} has other sizes: {saved}, not {model.config}")
-
     def build_criterion(self, cfg: Any) -> FairseqCriterion:
         if self._infiller and cfg._name == CRITERION_NAME:
-            self._soft_sampling = SoftSamplingCriterion(
+            criterion = SoftSamplingCriterion(
                 self, self._infiller, eta=cfg.eta, temperature=cfg.tau, overuse=cfg.overuse_weight
             )
-            return self._soft_sampling
-        criterion = super().build_criterion(cfg)
-        if isinstance(criterion, StyleDiscriminatorCriterion):
-            self._adversary = criterion
+        else:
+            criterion = super().build_criterion(cfg)
+        self._updater = Updater(self.cfg, self._model, criterion)
         return criterion
 
     @cached_property
@@ -187,32 +160,13 @@ class MaskedStyleTransferTask(FairseqTask):
             if update_num and (resumed := restored_checkpoint(self.cfg)).exists():
                 self._history = history_in(read_checkpoint(resumed, self.prepared))
         self._progress.advance(update_num)
-        phase = {}
-        if self._adversary is not None:
-            phase["phase"] = self.schedule.phase(update_num)
-            if (
-                update_num == self.schedule.reconstruction_updates
-                and self.cfg.discriminator_init == "encoder"
-            ):
-                self._adversary.discriminator.start_from(cast(StyleGenerator, model).encoder)
-        if self._soft_sampling and self._infiller and self.schedule.phase(update_num) is Phase.GENERATOR:
-            phase["phase"] = Phase.GENERATOR
-            self._soft_sampling.pretrain(
-                self._infiller, self.dataset(self.cfg.train_subset).split, self.cfg.seed
-            )
-        # The network that only gives its opinion does so without dropout.
-        model.train(phase.get("phase") is not Phase.DISCRIMINATOR)
-        criterion.train(phase.get("phase") is not Phase.GENERATOR)
-        with torch.autocast(sample["target"].device.type, enabled=isinstance(optimizer, AMPOptimizer)):
-            loss, sample_size, log = criterion(model, sample, **phase)
+        phase = self._updater.begin(update_num, self.dataset(self.cfg.train_subset).split)
+        loss, sample_size, log = self._updater.loss(sample, model, criterion, optimizer, phase)
         optimizer.backward(loss * 0 if ignore_grad else loss)
         return loss, sample_size, log
 
     def optimizer_step(self, optimizer: FairseqOptimizer, model: Generator, update_num: int) -> None:
-        if self._adversary is not None:
-            resting = model if self.schedule.phase(update_num) is Phase.DISCRIMINATOR else self._adversary
-            _drop_gradients(resting.parameters(), optimizer)
-        optimizer.step()
+        self._updater.step(optimizer, update_num)
 
     # Validation
 
@@ -234,6 +188,8 @@ class MaskedStyleTransferTask(FairseqTask):
                 "net_input": {**sample["net_input"], "src_tokens": sample["masked_tokens"]},
             }
         loss, sample_size, log = super().valid_step(rebuilding, model, criterion)
+        if next(model.parameters()).dtype != torch.half:  # an overflow there need not last
+            check_finite("the validation loss", [loss])
         search = plain_search(self._infiller or model, self.preprocessor.subwords)
         sources = [sentence.tokens()[:-1] for sentence in sentences]
         outputs = [found[0].tokens for found in search(sentences, targets)]
@@ -244,9 +200,9 @@ class MaskedStyleTransferTask(FairseqTask):
         reduce_transfer_metrics(logging_outputs)
 
     def post_validate(self, model: Generator, stats: dict[str, Any], meters: Any) -> None:
-        self._history = with_validation(self._history, stats)
         # Early in reconstruction every model is poor, and a warning would say nothing.
         self._validator.report(stats, warn=stats["num_updates"] >= self.schedule.reconstruction_updates)
+        self._history = with_validation(self._history, stats)
         if self.cfg.patience > 0 and stats["num_updates"] <= self.schedule.first_round < self.cfg.max_update:
             stats[self.cfg.best_checkpoint_metric] = None  # or --patience could end the run before its rounds
 
@@ -275,13 +231,3 @@ class MaskedStyleTransferTask(FairseqTask):
             shuffle=False,
             constraints=constraints,
         )
-
-
-def _drop_gradients(parameters: Iterable[torch.nn.Parameter], optimizer: FairseqOptimizer) -> None:
-    """Data parallel and --fp16 fill in zero gradients, on which Adam's momentum would move the weights."""
-    for parameter in parameters:
-        parameter.grad = None
-    if isinstance(optimizer, FP16Optimizer):
-        for half, full in zip(optimizer.fp16_params, optimizer.fp32_params, strict=True):
-            if half.grad is None:
-                full.grad = None

@@ -1,0 +1,91 @@
+"""Training and decoding in 16 bits, and on a GPU where there is one."""
+
+import math
+from contextlib import nullcontext
+
+import pytest
+import torch
+from support import PLUGIN, SHORT_ROUNDS, TINY_RUN, build_trainer, run, same_weights, snapshot, tiny_infill
+
+from mask_transformer_plugin import InputError, StyleTransfer, devices
+from mask_transformer_plugin.model_folder import Model
+
+VARIABLE = "MASK_TRANSFORMER_CPU_PRECISION"
+TEXTS = ["The soup was awful.", "Our waiter was rude, and the room was dirty."]
+
+
+@pytest.fixture(params=["transformer", "infill"])
+def options(request, monkeypatch):
+    """A tiny model of each method, on a schedule that has every phase within six updates."""
+    if request.param == "transformer":
+        return [*TINY_RUN, *SHORT_ROUNDS]
+    monkeypatch.setattr("mask_transformer_plugin.criterions.soft_sampling._CLASSIFIER_SENTENCES", 12)
+    encoder = request.getfixturevalue("tiny_encoder")
+    return [*tiny_infill(encoder), "--criterion", "style_discriminator", "--reconstruction-updates", 2]
+
+
+@pytest.mark.parametrize("native", [False, True])
+def test_auto_follows_the_cpu_and_then_the_environment_and_a_flag_wins(monkeypatch, native):
+    monkeypatch.setattr(devices, "has_native_bf16", lambda: native)
+    monkeypatch.delenv(VARIABLE)
+    assert list(map(devices.cpu_uses_bf16, ["auto", "fp32", "bf16"])) == [native, False, True]
+    monkeypatch.setenv(VARIABLE, "fp32" if native else "bf16")
+    assert list(map(devices.cpu_uses_bf16, ["auto", "fp32", "bf16"])) == [not native, False, True]
+    monkeypatch.setenv(VARIABLE, "half")
+    with pytest.raises(InputError, match=f"{VARIABLE} must be auto, fp32 or bf16; got 'half'"):
+        devices.cpu_uses_bf16("auto")
+
+
+@pytest.mark.parametrize(
+    ("flags", "products", "weights"),
+    [
+        (["--cpu-precision", "bf16"], torch.bfloat16, torch.float32),
+        (["--cpu-precision", "bf16", "--fp16", "--fp16-init-scale", 1], torch.half, torch.half),
+    ],
+)
+def test_every_phase_trains_and_validates_in_16_bits(prepared_three, options, flags, products, weights):
+    trainer, batches = build_trainer(prepared_three, *flags, model=options)
+    before, seen = snapshot(trainer.model), set()
+    linear = next(part for part in trainer.model.modules() if isinstance(part, torch.nn.Linear))
+    linear.register_forward_hook(lambda module, inputs, output: seen.add(output.dtype))
+    logs = [trainer.train_step([next(batches)]) for _ in range(6)]
+    assert seen == {products} and {each.dtype for each in trainer.model.parameters()} == {weights}
+    assert all(math.isfinite(log["loss"]) for log in logs) and "style_loss" in logs[-1]
+    assert not same_weights(before, snapshot(trainer.model))
+    trainer.task.load_dataset("valid")
+    assert math.isfinite(trainer.valid_step(trainer.get_valid_iterator("valid").first_batch)["loss"])
+
+
+def test_under_fp16_an_overflow_is_left_to_fairseq(prepared_three):
+    trainer, batches = build_trainer(prepared_three, *SHORT_ROUNDS, "--fp16")
+    next(trainer.model.parameters()).data.fill_(math.inf)
+    loss, _, _ = trainer.task.train_step(
+        next(batches), trainer.model, trainer.criterion, trainer.optimizer, 0
+    )
+    assert not loss.isfinite()
+
+
+@pytest.mark.parametrize("precision", ["autocast", "half"])
+def test_both_decodings_run_in_16_bits(prepared_three, options, precision):
+    trainer, _ = build_trainer(prepared_three, model=options)
+    generator = trainer.get_model().eval()
+    model = StyleTransfer(
+        Model(trainer.task.preprocessor, generator.half() if precision == "half" else generator, 20)
+    )
+    with torch.autocast("cpu") if precision == "autocast" else nullcontext():
+        for decoding in ("plain", "guided"):
+            results = model.transfer(TEXTS, "positive", source_style="negative", decoding=decoding)
+            assert [0 <= result.confidence <= 1 for result in results] == [True, True]
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+@pytest.mark.parametrize("flag", ["--fp16", "--amp"])
+def test_a_gpu_trains_and_transfers(prepared_three, options, tmp_path, command, flag):
+    run("fairseq-train", prepared_three, *PLUGIN, *options, flag, "--max-update", 6, cwd=tmp_path)
+    command(
+        "export", prepared_three, tmp_path / "checkpoints/checkpoint_last.pt", "--out", tmp_path / "model"
+    )
+    model = StyleTransfer.load(tmp_path / "model", device="cuda")
+    for decoding in ("plain", "guided"):
+        results = model.transfer(TEXTS, "positive", source_style="negative", decoding=decoding)
+        assert [0 <= result.confidence <= 1 for result in results] == [True, True]
