@@ -1,81 +1,131 @@
-"""What `transfer` and `mask` share: one line out for each line in."""
+"""What `transfer` and `mask` share: one line or row out for each one in."""
 
 import argparse
 import io
-import json
 import logging
-import sys
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext
-from dataclasses import asdict
-from itertools import islice
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from ..errors import InputError
-from ..text.lines import stream_lines
 from ..text.marks import take_marks
-from ..text.source import open_binary
+from ..text.source import Source, text_of
+from ..text.table import Table, is_table
+from .filter_output import Output, Record, check_destination, open_output
+from .inputs import add_input_options, input_options, open_input
 
 if TYPE_CHECKING:
     from ..api import Result
 
 logger = logging.getLogger(__name__)
 
+Process = Callable[[list[str]], list["Result"]]
+
 _LINES_PER_BATCH = 1024
-# Other programs may take these for line endings, and JSON lets them stand unescaped.
-_ESCAPES = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+_CHARACTERS_PER_BATCH = 1 << 18
 
 
 def add_filter_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "file", nargs="?", default="-", metavar="FILE", help="one text a line (default: stdin)"
+    add_input_options(parser)
+    add = parser.add_argument
+    add("--model", required=True, help="a model folder")
+    add("--out", type=Path, metavar="FILE", help="write here, as a workbook needs (default: stdout)")
+    add("--overwrite", action="store_true", help="replace an earlier file")
+    add("--json", action="store_true", help="write an object for each line or row, with its edits")
+    add(
+        "--color",
+        choices=["auto", "always", "never"],
+        default="auto",
+        help="colour what changed (default: auto, which is in a terminal unless NO_COLOR is set)",
     )
-    parser.add_argument("--model", required=True, help="a model folder")
-    parser.add_argument("--json", action="store_true", help="write an object for each line, with its edits")
-    parser.add_argument("--device", help="such as cpu or cuda:1 (default: a CUDA GPU if there is one)")
+    add("--device", help="such as cpu or cuda:1 (default: a CUDA GPU if there is one)")
 
 
-def filter_lines(
-    args: argparse.Namespace, process: Callable[[list[str]], list["Result"]], *, marked: bool = False
-) -> None:
+def filter_lines(args: argparse.Namespace, process: Process, suffix: str, *, marked: bool = False) -> None:
+    """`suffix` ends the name of the column that is added to a table."""
     from tqdm import tqdm
 
     process([])  # bad options are refused before waiting for input
-    from_stdin, path = args.file == "-", Path(args.file)
-    with (
-        nullcontext(cast(io.BufferedReader, sys.stdin.buffer)) if from_stdin else open_binary(path) as stream
-    ):
-        name = "standard input" if from_stdin else args.file
-        total = None
-        if stream.seekable():  # a first pass gives the time left, and finds bad bytes before any output
-            position = stream.tell()
-            total = sum(1 for _ in _lines(stream, name, marked))
-            stream.seek(position)
-        typed = stream.isatty()
-        lines, number = _lines(stream, name, marked), 0
-        with tqdm(total=total, unit=" lines", delay=5, mininterval=2, disable=typed) as progress:
-            while batch := list(islice(lines, 1 if typed else _LINES_PER_BATCH)):
-                for result in process(batch):
-                    number += 1
-                    print(_as_json(result) if args.json else result.text)
-                    if result.flagged and not args.json:
-                        logger.warning(
-                            "%s, line %d: not transferred (confidence %.2f)", name, number, result.confidence
-                        )
-                sys.stdout.flush()
-                progress.update(len(batch))
+    check_destination(args)
+    with open_input(args) as (stream, name):
+        total, encoding = _first_pass(args, stream, name, marked)
+        source, table, records = _read(args, stream, name, encoding, marked)
+        if table and not table.is_json and not table.header:
+            logger.info("%s: no header; text from column %s", name, table.describe(table.text_column))
+        elif table:
+            logger.info("%s: text from column %s", name, table.describe(table.text_column))
+        unit = " rows" if table else " lines"
+        with (
+            open_output(args, source, table, suffix) as output,
+            tqdm(total=total, unit=unit, delay=5, mininterval=2, disable=stream.isatty()) as progress,
+        ):
+            place = None if args.json else f"{name}, {table.unit if table else 'line'}"
+            batch: list[Record] = []
+            size = 0
+
+            def answer() -> None:
+                nonlocal size
+                if batch:
+                    _answer(batch, process, output, place)
+                    progress.update(len(batch))
+                    batch.clear()
+                    size = 0
+
+            source.before_waiting = answer
+            for record in records:
+                batch.append(record)
+                size += len(item if isinstance(item := record[2], str) else item.raw or record[1] or "")
+                if len(batch) == _LINES_PER_BATCH or size >= _CHARACTERS_PER_BATCH:
+                    answer()
+            answer()
 
 
-def _lines(stream: io.BufferedReader, name: str, marked: bool) -> Iterator[str]:
-    for number, line in enumerate(stream_lines(stream, name), start=1):
+def _answer(batch: list[Record], process: Process, output: Output, place: str | None) -> None:
+    results = iter(process([text for _, text, _ in batch if text is not None]))
+    answers = [(record, None if record[1] is None else next(results)) for record in batch]
+    output.write(answers)
+    for record, result in answers if place else ():
+        if result and result.flagged:
+            logger.warning("%s %d: not transferred (confidence %.2f)", place, record[0], result.confidence)
+
+
+def _first_pass(
+    args: argparse.Namespace, stream: io.BufferedReader, name: str, marked: bool
+) -> tuple[int | None, str | None]:
+    """A file's length and encoding. This gives the time left, and finds bad input before any output."""
+    if not stream.seekable() or stream.isatty():
+        return None, args.encoding
+    position, total = stream.tell(), None
+    source = Source(stream, name, args.encoding, streamed=True)
+    if not source.gzipped and not source.is_workbook:  # unpacking those twice would be slow
+        stream.seek(position)
+        source, _, records = _read(args, stream, name, args.encoding, marked)
+        total = sum(1 for _ in records)
+    stream.seek(position)
+    return total, args.encoding if total is None else source.encoding
+
+
+def _read(
+    args: argparse.Namespace, stream: io.BufferedReader, name: str, encoding: str | None, marked: bool
+) -> tuple[Source, Table | None, Iterator[Record]]:
+    source, options = Source(stream, name, encoding, streamed=True), input_options(args)
+    table = Table(source, options) if is_table(source, options) else None
+    records: Iterator[Record]
+    if table:
+        rows = ((row.number, table.text_in(row) if table.is_text(row) else None, row) for row in table.rows)
+        records = chain(((row.number, None, row) for row in table.above), rows)
+    else:
+        lines = enumerate(chain.from_iterable(source.blocks()), start=1)
+        records = ((number, text_of(line), line) for number, line in lines)
+    place = f"{name}, {table.unit if table else 'line'}"
+    return source, table, _with_sound_marks(records, place) if marked else records
+
+
+def _with_sound_marks(records: Iterator[Record], place: str) -> Iterator[Record]:
+    for record in records:
         try:
-            if marked:
-                take_marks(line)
+            take_marks(record[1] or "")
         except InputError as error:
-            raise InputError(f"{name}, line {number}: {error}") from error
-        yield line
-
-
-def _as_json(result: "Result") -> str:
-    return json.dumps(asdict(result), ensure_ascii=False).translate(_ESCAPES)
+            raise InputError(f"{place} {record[0]}: {error}") from error
+        yield record

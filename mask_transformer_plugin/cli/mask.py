@@ -16,4 +16,4 @@ def run(args: argparse.Namespace) -> None:
     from ..api import StyleTransfer
 
     model = StyleTransfer.load(args.model, device=args.device)
-    filter_lines(args, partial(model.mask, source_style=args.source_style))
+    filter_lines(args, partial(model.mask, source_style=args.source_style), "masked")

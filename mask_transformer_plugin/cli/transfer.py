@@ -1,4 +1,4 @@
-"""Rewrite each line in another style."""
+"""Rewrite each line, or a table's text column, in another style."""
 
 import argparse
 from functools import partial
@@ -57,4 +57,4 @@ def run(args: argparse.Namespace) -> None:
 
     model = StyleTransfer.load(args.model, device=args.device)
     process = partial(model.transfer, nbest=args.nbest or 1, **transfer_options(args))
-    filter_lines(args, process, marked=args.marked)
+    filter_lines(args, process, args.to, marked=args.marked)

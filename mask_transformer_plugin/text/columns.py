@@ -17,12 +17,12 @@ _SENTENCE_END = regex.compile(r"\p{Sentence_Terminal}\W*$")
 _WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=SA}]{1,2}|\p{L}\S*")
 
 
-def find_start(rows: Sequence[Row], names: Collection[str]) -> tuple[int, bool]:
+def find_start(rows: Sequence[Row], width: int, names: Collection[str]) -> tuple[int, bool]:
     """Which of these rows, none of them blank, is the first after any title, and whether it is a header.
 
     `names` are folded names that the user gave to columns.
     """
-    top, width = rows[:_MOST_TITLE_ROWS], usual_width(rows)
+    top = rows[:_MOST_TITLE_ROWS]
     named = [at for at, row in enumerate(top) if any(fold(cell) in names for cell in row.cells)]
     if named:
         return max(named, key=lambda at: min(top[at].filled, 2)), True
@@ -47,7 +47,7 @@ def find_start(rows: Sequence[Row], names: Collection[str]) -> tuple[int, bool]:
     above = full[:1] if first_data is None else [at for at in full if at < first_data]
     if above:
         best = max(above, key=likelihood)
-        if first_data is not None and width > 1 and best + 1 == first_data or _could_be_names(rows[best]):
+        if (width > 1 and best + 1 == first_data) or _could_be_names(rows[best]):
             return best, True
     # With no header, a row that lacks its label is no title; it is counted later.
     return (full[0] if width > 1 else 0), False

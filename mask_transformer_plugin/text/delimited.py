@@ -18,12 +18,23 @@ _DELIMITERS = "\t;,|"  # the first wins a tie: prose has commas more often than 
 class Dialect:
     delimiter: str
     width: int = 0  # the usual number of cells; 0 while it is unknown
-    values: frozenset[tuple[int, str]] = frozenset()  # (column, value) from lines without quotes
+    values: frozenset[tuple[int, str]] = frozenset()  # (column, folded value) from the first rows
 
-    def could_be_row(self, line: str) -> bool:
-        cells = text_of(line).split(self.delimiter)
-        return len(cells) == self.width > 1 and (
-            self.delimiter == "\t" or any(pair in self.values for pair in enumerate(map(fold, cells)))
+    def could_be_rows(self, lines: Sequence[str]) -> bool:
+        """Whether each line is a row if its quotes are text. Prose has commas, so those need a label too."""
+        rows = [text_of(line).split(self.delimiter) for line in lines if line.strip()]
+        if self.width < 2 or any(len(cells) < self.width for cells in rows):
+            return False
+        if self.delimiter == "\t" and all(len(cells) == self.width for cells in rows):
+            return True
+        last = self.width - 1
+        columns = (
+            (column, [cells[-1 if column == last else column] for cells in rows])
+            for column in range(self.width)
+        )
+        return any(
+            all('"' not in cell and (column, fold(cell)) in self.values for cell in cells)
+            for column, cells in columns
         )
 
 
@@ -36,11 +47,19 @@ def find_dialect(lines: Sequence[str], name: str, default: str) -> Dialect:
         if 2 * len(cut) < len(rows) or not cut:
             continue
         width, count = Counter(len(row.cells) for row in cut).most_common(1)[0]
+        if count < len(rows) and delimiter in ",;" and _is_prose(cut):
+            continue
         if (score := len(cut) + count - sum(row.stray_quotes for row in cut) // 2) > best_score:
-            plain = (row.cells for row in cut if '"' not in row.raw)
-            values = frozenset(pair for cells in plain for pair in enumerate(map(fold, cells)) if pair[1])
+            values = frozenset(pair for row in cut for pair in enumerate(map(fold, row.cells)) if pair[1])
             best, best_score = Dialect(delimiter, width, values), score
     return best
+
+
+def _is_prose(rows: Sequence[Row]) -> bool:
+    """Whether the delimiter is mere punctuation: a space follows it, and no label starts or ends the rows."""
+    spaced = sum(row.cells[-1].startswith(" ") for row in rows)
+    distinct = min(len({fold(row.cells[end]) for row in rows}) for end in (0, -1))
+    return spaced >= 0.8 * len(rows) and 2 * distinct > len(rows)
 
 
 def read_rows(lines: Iterable[str], dialect: Dialect, name: str) -> Iterator[Row]:
@@ -56,19 +75,19 @@ def read_rows(lines: Iterable[str], dialect: Dialect, name: str) -> Iterator[Row
         taken = [line]
         cells = _by_the_rules(taken, queue, dialect.delimiter)
         # One stray quote may seem closed by another, many rows on.
-        swallowed = len(taken) > 1 and all(dialect.could_be_row(each) for each in taken if each.strip())
-        if cells is None or swallowed or len(cells) != dialect.width:
-            loose = _with_stray_quotes(text, dialect)
-            if cells is None or swallowed or (len(taken) == 1 and len(loose) == dialect.width):
-                if dialect.width and sum(map(len, taken)) > limits.LONGEST_LINE and not swallowed:
-                    raise InputError(
-                        f"{name}, line {number}: a quote is not closed within the limit of "
-                        f"{limits.LONGEST_LINE:,} characters"
-                    )
-                queue.returned.extendleft(reversed(taken[1:]))
-                yield Row(number, loose, line, stray_quotes=True)
-                number += 1
-                continue
+        swallowed = len(taken) > 1 and dialect.could_be_rows(taken)
+        # In TSV that knows no quoting, one cell may start with a quote and a later one end with it.
+        joined = dialect.delimiter == "\t" and len(taken) == 1 and len(cells or ()) < dialect.width
+        if cells is None or swallowed or (joined and dialect.could_be_rows(taken)):
+            if dialect.width and sum(map(len, taken)) > limits.LONGEST_LINE and not swallowed:
+                raise InputError(
+                    f"{name}, line {number}: a quote is not closed within the limit of "
+                    f"{limits.LONGEST_LINE:,} characters"
+                )
+            queue.returned.extendleft(reversed(taken[1:]))
+            yield Row(number, _with_stray_quotes(text, dialect), line, stray_quotes=True)
+            number += 1
+            continue
         yield Row(number, cells, "".join(taken))
         number += len(taken)
 
@@ -110,5 +129,5 @@ def _with_stray_quotes(text: str, dialect: Dialect) -> list[str]:
     for quoted in (rf' *"((?:[^"\\]|""|\\"|\\(?!"))*)" *(?={mark}|$)', rf'"(.*?)"(?={mark}(?! )|$)'):
         matches = re.finditer(rf"{mark}(?:{quoted}|([^{mark}]*))", dialect.delimiter + text)
         readings.append([re.sub(r'["\\]"', '"', m[1]) if m[2] is None else m[2] for m in matches])
-    readings.append(text.split(dialect.delimiter))
+    readings.append(text.split(dialect.delimiter) if dialect.width > 1 else [text])
     return next((cells for cells in readings if len(cells) == dialect.width), readings[0])

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-_WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(?:[.,]0{1,2})?")
+_WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(?:[.,]0{1,2}|(?:\.0+)?e\+00)?")
 
 
 class Row(NamedTuple):
@@ -26,7 +26,7 @@ class Row(NamedTuple):
 
 
 def fold(label: str) -> str:
-    """A label or a column's name without its case, spacing and quotes. `4.0` is `4`."""
+    """A label or a column's name without its case, spacing, quotes and full stop. `4.0` is `4`."""
     visible = label.replace("\u200b", "").replace("\ufeff", "").replace("\u2212", "-")
-    folded = " ".join(unicodedata.normalize("NFC", visible).lower().split()).strip("\"' ")
+    folded = " ".join(unicodedata.normalize("NFKC", visible).lower().split()).strip("\"' ").rstrip(".")
     return match[1] if (match := _WHOLE_NUMBER.fullmatch(folded)) else folded

@@ -28,7 +28,7 @@ class Source:
     ) -> None:
         self.name = name
         self.before_waiting: Callable[[], None] = lambda: None  # called when a pipe has run dry
-        self._stream, self.streamed, self._piped = stream, streamed, not stream.seekable()
+        self._stream, self.streamed, self._piped = stream, streamed, stream.isatty() or not stream.seekable()
         self.gzipped = stream.peek(2).startswith(_GZIP)
         if not streamed and not self._piped:  # a quick pass over the bytes, before any is kept
             position = stream.tell()

@@ -51,13 +51,15 @@ class Table:
         self.sheet: Sheet | None = None
         self.delimiter = ""  # of delimited text alone
         self.names: list[str] = []  # none without a header
+        self.width = 0
         head, rest = self._open(source, options)
         filled = [row for row in head if not row.is_blank]
         self.header: Row | None = None
-        start = 0
+        start, self.width = 0, self.width or usual_width(filled)
         if filled and not self.is_json:
             given = (options.text_column, options.style_column)
-            at, has_header = find_start(filled, {fold(name) for name in given if name and not name.isdigit()})
+            names = {fold(name) for name in given if name and not name.isdecimal()}
+            at, has_header = find_start(filled, self.width, names)
             self.header = filled[at] if has_header else None
             start, filled = head.index(filled[at]) + has_header, filled[at + has_header :]
         self.above, self.sample = head[:start], filled
@@ -137,6 +139,7 @@ class Table:
         else:
             dialect = find_dialect(first, self.name, "\t" if ending in _TAB_ENDINGS else ",")
             self.delimiter, rows = dialect.delimiter, read_rows(lines, dialect, self.name)
+            self.width = 1 if dialect.width == 1 else 0  # a lone column's commas make it no wider
         head, left = [], sum(map(len, first))
         while left > 0 and (row := next(rows, None)):
             head.append(row)
@@ -148,15 +151,16 @@ class Table:
         if self.sheet:
             return max((len(row.cells) for row in rows), default=1)
         if not self.header:
-            return usual_width(rows)
-        named, usual = len(self.header.cells), usual_width(rows)
-        if usual > named and all(len(row.cells) == usual for row in self.sample):
-            if any(row.cells[-1].strip() for row in self.sample) and len(self.sample) > 2:
+            return self.width
+        named = len(self.header.cells)
+        if self.width > named and all(len(row.cells) == self.width for row in self.sample):
+            if not any(row.cells[-1].strip() for row in self.sample):  # a delimiter ends each row
+                return self.width
+            if len(self.sample) > 2:
                 raise InputError(
-                    f"{self.place(self.header)}: the header has {named} names, and the rows have {usual} "
-                    "cells; give every column a name"
+                    f"{self.place(self.header)}: the header has {named} names, and the rows have "
+                    f"{self.width} cells; give every column a name"
                 )
-            return usual if not any(row.cells[-1].strip() for row in self.sample) else named
         return named
 
     def _text_column(self, options: ReadingOptions) -> int:
@@ -164,6 +168,8 @@ class Table:
             raise InputError(f"{self.name} is empty: it has no rows")
         if options.text_column is not None:
             return self.column(options.text_column, "--text-column")
+        if not self.sample:
+            raise InputError(f"{self.name} is empty: it has a header and no rows")
         style = self.column(options.style_column, "--style-column") if options.style_column else None
         among = [column for column in range(self.width) if column != style]
         whole = [row for row in self.sample if len(row.cells) <= self.width] or self.sample

@@ -14,6 +14,7 @@ from .table import ReadingOptions, Table
 logger = logging.getLogger(__name__)
 
 _MOST_STYLES = 50
+_MISSING = ("nan", "null", "n/a", "#n/a")  # what programs write in an empty cell
 _MAPPING = "map labels to styles, as in --style neg=1,2 --style pos=4-5"
 
 
@@ -42,7 +43,8 @@ def texts_by_style(table: Table, options: ReadingOptions) -> dict[str, list[str]
         skipped.report(table)
         raise InputError(f"{table.name} is empty: it has no rows with text")
     column = _style_column(table, candidates, mapping)
-    labels = Counter(filter(None, candidates[column]))
+    missing = {"", *(label for label in _MISSING if not (mapping.styles and mapping.style_of(label)))}
+    labels = Counter(label for label in candidates[column] if label not in missing)
     styles = {label: mapping.style_of(label) for label in labels}
     # A line of totals, or a slip of the keys, is not a style.
     lone = {label for label, count in labels.items() if count == 1 and not mapping.styles}
@@ -50,7 +52,7 @@ def texts_by_style(table: Table, options: ReadingOptions) -> dict[str, list[str]
         lone = set()
     groups: dict[str, list[str]] = {style: [] for style in mapping.styles}
     for number, text, label in zip(numbers, texts, candidates[column], strict=True):
-        if not label:
+        if label in missing:
             skipped["no label"].append(number)
         elif label in lone:
             skipped["a label that no other row has"].append(number)

@@ -2,6 +2,7 @@
 
 import io
 import logging
+import re
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -17,6 +18,8 @@ from .source import Source
 logger = logging.getLogger(__name__)
 
 _ROWS_IN_A_SHEET = 1 << 20  # the format's own limit
+_LONGEST_NOTE = 10  # rows
+_RANGE = re.compile(rb"<(?:\w+:)?(?:mergeCell|hyperlink)\s[^>]*?ref=.([A-Z]+\d+:[A-Z]+\d+)")
 
 
 class Sheet:
@@ -30,10 +33,35 @@ class Sheet:
         with self.reading(), zipfile.ZipFile(self.content) as archive:
             # zipfile unpacks no more than a member declares.
             self._check_size(sum(member.file_size for member in archive.infolist()))
-        self._sheet = self._choose(self.load(read_only=True, data_only=True).worksheets, wanted)
+        self._sheet = self._choose(self._load(read_only=True, data_only=True).worksheets, wanted)
         self.title: str = self._sheet.title
 
-    def load(self, **options: bool) -> Any:
+    def load_whole(self) -> Any:
+        """The workbook, to be changed and saved."""
+        from openpyxl.utils import range_boundaries
+
+        cells = 0  # openpyxl makes an object for each cell of a merged or linked range
+        with self.reading(), zipfile.ZipFile(self.content) as archive:
+            for member in archive.infolist():
+                for found in _RANGE.findall(archive.read(member)):
+                    left, top, right, bottom = range_boundaries(found.decode())
+                    cells += abs(right - left + 1) * abs(bottom - top + 1)
+            if any(name.startswith("xl/drawings/drawing") for name in archive.namelist()):
+                logger.warning(
+                    "%s: its charts and pictures may be changed or lost in the copy", self.file_name
+                )
+        if cells > limits.MOST_MERGED_CELLS:
+            raise InputError(
+                f"{self.file_name} is over the limit of {limits.MOST_MERGED_CELLS:,} merged cells; "
+                "save the sheet as CSV"
+            )
+        return self._load(rich_text=True)
+
+    def used_width(self) -> int:
+        """Up to the last column with a value or a formula."""
+        return max((len(row.cells) for row in self._rows(self._load(read_only=True)[self.title])), default=0)
+
+    def _load(self, **options: bool) -> Any:
         from openpyxl import load_workbook
 
         with self.reading(), warnings.catch_warnings():
@@ -82,7 +110,9 @@ class Sheet:
             if not named and not numbered:
                 raise InputError(f"{self.file_name} has no sheet {wanted!r}; its sheets are {titles}")
             return (named or numbered)[0]
-        used = [sheet for sheet in sheets if sheet.sheet_state == "visible" and self._holds_rows(sheet)]
+        firsts = {sheet: self._first_rows(sheet) for sheet in sheets if sheet.sheet_state == "visible"}
+        used = [sheet for sheet, rows in firsts.items() if rows]
+        used = [sheet for sheet in used if not _is_note(firsts[sheet])] or used
         if len(used) > 1:
             raise InputError(f"{self.file_name} has several sheets ({titles}); choose one with --sheet")
         if not sheets:
@@ -92,8 +122,8 @@ class Sheet:
             logger.info("%s: reading the sheet %r, of %s", self.file_name, chosen.title, titles)
         return chosen
 
-    def _holds_rows(self, sheet: Any) -> bool:
-        return len(list(islice((row for row in self._rows(sheet) if not row.is_blank), 2))) == 2
+    def _first_rows(self, sheet: Any) -> list[Row]:
+        return list(islice((row for row in self._rows(sheet) if not row.is_blank), _LONGEST_NOTE + 1))
 
     def _check_size(self, size: int) -> None:
         if size > limits.LARGEST_WORKBOOK:
@@ -101,3 +131,7 @@ class Sheet:
                 f"{self.file_name} is over the limit of {limits.LARGEST_WORKBOOK >> 20} MiB unpacked for a "
                 "workbook; save the sheet as CSV"
             )
+
+
+def _is_note(rows: list[Row]) -> bool:
+    return len(rows) <= _LONGEST_NOTE and all(row.filled == 1 for row in rows)
