@@ -1,6 +1,7 @@
 """Giving new words the case of their place, and the user's own apostrophe."""
 
 from collections.abc import Collection
+from itertools import zip_longest
 
 import regex
 
@@ -25,9 +26,8 @@ def fit_case(changes: list[Change], passage: Passage, kept: Collection[int]) -> 
     if _needs_no_case(changes, passage):
         return changes
     casing, added = _Casing(passage, kept), []
-    for change in changes:
-        following = casing.fit(change)
-        if following and not any(other.first <= following.first < other.last for other in changes):
+    for change, next_change in zip_longest(changes, changes[1:]):
+        if following := casing.fit(change, next_change.first if next_change else len(passage.words)):
             added.append(following)
     return merged(changes + added) if added else changes
 
@@ -60,13 +60,14 @@ class _Casing:
             self.opening += 1
         first = passage.typed(self.opening)
         self.opens_with_capital = passage.is_cased and not first.islower()
+        self.owes_capital = False  # to the next change, when only marks lie before it
         # Most sentences have no other capital, and so are no shout or heading and hold no name.
         rest = passage.source[words[self.opening].start + 1 : words[-1].end]
         self.has_capitals = rest != rest.lower()
         self.is_heading = self.has_capitals and self.opens_with_capital and self._is_heading()
 
-    def fit(self, change: Change) -> Change | None:
-        """Case `change.new`. Return the change that the word after it needs, if it needs one."""
+    def fit(self, change: Change, limit: int) -> Change | None:
+        """Case `change.new`. Return the change that the next word before `limit` needs, if it needs one."""
         places = [at for at, word in enumerate(change.new) if not is_symbol(word.text)]
         texts = [word.text for word in change.new]
         if self.has_capitals:
@@ -77,7 +78,7 @@ class _Casing:
                 texts[at] = texts[at].upper() if shouted else self._like(texts[at], replaced)
 
         opens = change.first <= self.opening
-        needs_capital = opens and self.opens_with_capital
+        needs_capital, self.owes_capital = self.owes_capital or (opens and self.opens_with_capital), False
         for at, text in enumerate(texts):
             if at in places:
                 if needs_capital or (text[0] == "i" and self._is_pronoun(text)):
@@ -90,12 +91,13 @@ class _Casing:
             _, start, end, spaced = change.new[at]
             change.new[at] = Word(text, start, end, spaced)
         if needs_capital or (opens and places and change.last <= self.opening):
-            return self._following(change, needs_capital)
+            return self._following(change, limit, needs_capital)
         return None
 
-    def _following(self, change: Change, needs_capital: bool) -> Change | None:
+    def _following(self, change: Change, limit: int, needs_capital: bool) -> Change | None:
         passage, words = self.passage, self.passage.words
-        index = next((at for at in range(change.last, len(words)) if not is_symbol(words[at].text)), None)
+        index = next((at for at in range(change.last, limit) if not is_symbol(words[at].text)), None)
+        self.owes_capital = needs_capital and index is None
         if index is None or passage.looks_like_token(index):
             return None
         typed = text = passage.typed(index)

@@ -47,9 +47,7 @@ def fill_emphasis(changes: list[Change], passage: Passage) -> list[Change]:
     taken = {index for change in changes for index in range(change.first, change.last)}
     sound = []
     for change in changes:
-        lacking = sum(_is_enclosed(passage.source, *slot) for slot in _slots(change, passage)) - len(
-            change.new
-        )
+        lacking = _emptied(change, passage)
         movable = [
             index
             for index in (change.last, change.first - 1)
@@ -60,10 +58,15 @@ def fill_emphasis(changes: list[Change], passage: Passage) -> list[Change]:
         ]
         if lacking <= len(movable):
             sound.append(change)
-            for index in movable[: max(0, lacking)]:
+            for index in movable[:lacking]:
                 taken.add(index)
                 sound.append(passage.retyped(index, passage.typed(index)))
-    return merged(sound)
+    return [change for change in merged(sound) if not _emptied(change, passage)]
+
+
+def _emptied(change: Change, passage: Passage) -> int:
+    enclosed = sum(_is_enclosed(passage.source, *slot) for slot in _slots(change, passage))
+    return max(0, enclosed - len(change.new))
 
 
 def splice(change: Change, passage: Passage) -> list[Splice]:
