@@ -34,6 +34,8 @@ setup(
         "defusedxml",  # openpyxl uses it against XML bombs, if it is there
         "fairseq==0.12.2",
         "fasttext>=0.9.3",
+        "filelock>=3.13",
+        "jinja2>=3.1",
         "kenlm>=0.3.0",
         "nltk>=3.9",
         "numpy>=1.26",

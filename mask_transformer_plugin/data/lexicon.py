@@ -102,7 +102,7 @@ class Lexicon:
     def batch(self, sentences: Sequence[Sentence]) -> Batch:
         """fairseq's usual fields for rebuilding the masked words, and whole sentences for the classifier."""
         words = pad_tokens([list(map(self.word_id, sentence.words)) for sentence in sentences])
-        flags = pad_tokens([sentence.flags for sentence in sentences], False)
+        flags = pad_tokens([sentence.flags for sentence in sentences], False).bool()
         return {
             "nsentences": len(sentences),
             "ntokens": max(1, int(words[flags].ne(NO_ID).sum())),
