@@ -110,6 +110,12 @@ def test_a_table_gains_a_column_and_keeps_the_rest(transfer, name, before, after
     assert transfer(gzip.compress(before.encode()), f"{name}.gz").decode() == after
 
 
+@pytest.mark.parametrize("label", ["", "n/a", "about 1"])
+def test_a_first_row_with_an_odd_label_is_neither_header_nor_title(transfer, label):
+    printed = transfer(f"The soup was cold.\t{label}\nA fine stay.\t1\nA good bed.\t1\n", "a.tsv").decode()
+    assert printed.split("\n")[0] == f"The soup was cold.\t{label}\tThe soup was hot."
+
+
 def test_a_new_cell_is_never_a_formula(transfer):
     texts = ["=1+1", "+1 for the soup", "- cold", "@you", " =1", "not =1"]
     printed = transfer("=name\n" + "\n".join(texts), "a.csv", "--text-column", "=name").decode()

@@ -51,10 +51,8 @@ def filter_lines(args: argparse.Namespace, process: Process, suffix: str, *, mar
     with open_input(args) as (stream, name):
         total, encoding = _first_pass(args, stream, name, marked)
         source, table, records = _read(args, stream, name, encoding, marked)
-        if table and not table.is_json and not table.header:
-            logger.info("%s: no header; text from column %s", name, table.describe(table.text_column))
-        elif table:
-            logger.info("%s: text from column %s", name, table.describe(table.text_column))
+        if table:
+            logger.info("%s", table.layout())
         unit = " rows" if table else " lines"
         with (
             open_output(args, source, table, suffix) as output,

@@ -47,10 +47,13 @@ def find_start(rows: Sequence[Row], width: int, names: Collection[str]) -> tuple
     above = full[:1] if first_data is None else [at for at in full if at < first_data]
     if above:
         best = max(above, key=likelihood)
-        if (width > 1 and best + 1 == first_data) or _could_be_names(rows[best]):
+        # A header may ask questions, but a statement is a text whose label is odd.
+        heads_data = width > 1 and best + 1 == first_data and not _has_statement(rows[best])
+        if heads_data or _could_be_names(rows[best]):
             return best, True
     # With no header, a row that lacks its label is no title; it is counted later.
-    return (full[0] if width > 1 else 0), False
+    unlabelled = (at for at in range(full[0]) if len(rows[at].cells) == width or _has_statement(rows[at]))
+    return next(unlabelled, full[0]), False
 
 
 def usual_width(rows: Sequence[Row]) -> int:
@@ -75,6 +78,11 @@ def guess_text_column(rows: Sequence[Row], names: Sequence[str], among: Sequence
 
 def _shape(cell: str) -> str:
     return _DIGIT.sub("9", fold(cell[:200]))
+
+
+def _has_statement(row: Row) -> bool:
+    ends = (_SENTENCE_END.search(cell[-200:]) for cell in row.cells if len(_WORD.findall(cell[:200])) > 2)
+    return any(end and end[0][0] not in "?？؟" for end in ends)
 
 
 def _could_be_names(row: Row) -> bool:

@@ -120,6 +120,11 @@ class Table:
         example = next((cell for row in self.sample if (cell := row.cell(column).strip())), "")
         return f"{column + 1} (as in {example[:30]!r})"
 
+    def layout(self) -> str:
+        header = f"header on {self.unit} {self.header.number}" if self.header else "no header"
+        kind = "JSON Lines" if self.is_json else header
+        return f"{self.name}: {kind}; text from column {self.describe(self.text_column)}"
+
     def list_columns(self) -> str:
         return "its columns are " + ", ".join(map(self.describe, range(min(self.width, 30))))
 

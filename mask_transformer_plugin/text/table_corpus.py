@@ -74,9 +74,7 @@ def _read(
     table: Table, columns: Sequence[int], skipped: _Skipped
 ) -> tuple[list[int], list[str], dict[int, list[str]]]:
     """The number and text of each row that has one, and its folded label in each of `columns`."""
-    header = f"header on {table.unit} {table.header.number}" if table.header else "no header"
-    layout = "JSON Lines" if table.is_json else header
-    logger.info("%s: %s; text from column %s", table.name, layout, table.describe(table.text_column))
+    logger.info("%s", table.layout())
     for row in table.above:
         if row is not table.header:
             skipped["blank" if row.is_blank else "above the table"].append(row.number)
