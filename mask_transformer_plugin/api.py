@@ -76,7 +76,7 @@ class StyleTransfer:
         A higher `strength`, from 0 to 1, changes the style more surely and keeps less.
         Words, phrases and /patterns/ in `keep` survive, and those in `add` are always masked. Those in
         `ban` are no markers, and are never written. With `marked`, a text that has [[double brackets]] is
-        masked there alone. `beam` is the search's width: by default 1 for plain decoding and 4 for guided.
+        masked there alone. `beam` is the search's width: by default 1 for plain decoding and 5 for guided.
         """
         transferred = self._transfer(
             texts,

@@ -1,7 +1,6 @@
 """The model folder: all that transfer needs, with no path or link to anything outside it."""
 
 import json
-from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -30,10 +29,6 @@ class Model:
     generator: StyleGenerator | Infiller
     longest_sentence: int  # in words, in the train split
     history: History = field(default_factory=list)  # one record for each validation
-
-    def __iter__(self) -> Iterator[Any]:
-        """Unpacks into what transfer needs, which leaves out the history."""
-        return iter((self.preprocessor, self.generator, self.longest_sentence))
 
 
 def export_model(

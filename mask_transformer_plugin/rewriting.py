@@ -1,6 +1,7 @@
 """From texts to their sentences' versions: what the Python interface and its explanations are made from."""
 
 from collections.abc import Sequence
+from itertools import starmap, zip_longest
 from typing import NamedTuple
 
 from .data.sentence import Sentence
@@ -51,7 +52,7 @@ def read_pieces(model: Model, sources: Sequence[str], style: int | None, *, judg
     ]
     rows = [words for own in texts for words in own]
     verdicts = preprocessor.ranker.read(list(map(word_keys, rows))) if judge or style is None else None
-    pieces = map(Piece, rows, preprocessor.mask(rows, style, verdicts), verdicts or [None] * len(rows))
+    pieces = starmap(Piece, zip_longest(rows, preprocessor.mask(rows, style, verdicts), verdicts or ()))
     return [[next(pieces) for _ in own] for own in texts]
 
 

@@ -16,6 +16,7 @@ from mask_transformer_plugin.model_folder import load_model
 from mask_transformer_plugin.storage import write_text
 from mask_transformer_plugin.text.lines import read_lines
 
+BEAM = 10  # as in the yelp-best recipe
 LEFT_OUT = {
     "all-terms": [],
     "no-leftover": ["leftover_in_context", "leftover_words"],
@@ -27,9 +28,10 @@ LEFT_OUT = {
 
 
 def main(model: Path, corpus: Path, out: Path) -> None:
-    preprocessor, generator, _ = load_model(model)
-    controls = Controls(preprocessor, GUIDED)
-    filling, known = Filling(generator, preprocessor, controls), {}
+    loaded = load_model(model)
+    preprocessor = loaded.preprocessor
+    controls = Controls(preprocessor, GUIDED, beam=BEAM)
+    filling, known = Filling(loaded.generator, preprocessor, controls), {}
 
     def fill_once(cases):  # the runs share most of their masks
         names = [(request.keys, request.target, plan) for request, plan in cases]
@@ -44,7 +46,7 @@ def main(model: Path, corpus: Path, out: Path) -> None:
         requests = [controls.request(*case, preprocessor.other_style(index)) for case in cases]
         for name, terms in LEFT_OUT.items():
             weights = replace(Weights(), **dict.fromkeys(terms, 0.0))
-            found = GuidedSearch(fill_once, preprocessor.ranker, controls.strength, weights)(requests)
+            found = GuidedSearch(fill_once, preprocessor.ranker, controls.strength, BEAM, weights)(requests)
             texts = [
                 preprocessor.subwords.decode(each[0].tokens) if each else line
                 for each, line in zip(found, lines, strict=True)

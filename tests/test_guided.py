@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from statistics import fmean
 
 import numpy as np
@@ -12,7 +13,8 @@ from hypothesis import strategies as st
 
 from mask_transformer_plugin import InputError
 from mask_transformer_plugin.data.datasets import pad_tokens
-from mask_transformer_plugin.decoding.choice import leftover, phrase_overlap
+from mask_transformer_plugin.decoding import guided
+from mask_transformer_plugin.decoding.choice import leftover, phrase_overlap, phrases
 from mask_transformer_plugin.decoding.controls import Controls
 from mask_transformer_plugin.decoding.edits import apply_edits, output_edits
 from mask_transformer_plugin.decoding.filling import Filling
@@ -46,7 +48,8 @@ def share_kept(results):
 
 
 def test_the_span_search_scores_each_fill_and_its_closing_token_as_the_generator_does(model_folder):
-    preprocessor, generator, _ = load_model(model_folder)
+    model = load_model(model_folder)
+    preprocessor, generator = model.preprocessor, model.generator
     (sentence,) = preprocessor.mask([split_words("The soup was awful, Zoë.")], 0)
     masked = Plan(frozenset([3])).apply(sentence)
     (found,) = SpanSearch(generator, preprocessor.subwords, beam=4)([masked], [1])
@@ -61,25 +64,40 @@ def test_the_span_search_scores_each_fill_and_its_closing_token_as_the_generator
 
 def test_phrase_overlap_is_the_geometric_mean_of_f1_over_four_lengths():
     by_hand = (0.81 * 0.76 * (2 / 3 + 0.01) * 0.51) ** 0.25  # 4 of 5, 3 of 4, 2 of 3, 1 of 2
-    assert phrase_overlap(tuple("abcde"), tuple("abcdx")) == pytest.approx(by_hand)
+    assert phrase_overlap(phrases(tuple("abcde")), phrases(tuple("abcdx"))) == pytest.approx(by_hand)
 
 
 def test_only_words_that_lean_clearly_to_the_source_style_are_left_over():
     assert leftover(np.array([2.0, 0.3, -5.0, 1.0])) == 2
 
 
-def test_masks_widen_only_where_the_style_has_not_changed(positive, monkeypatch):
-    rounds, fill = [], Filling.__call__
+def test_masks_widen_only_where_the_style_has_not_changed(positive, negative, monkeypatch):
+    asked, next_plans = [], guided._Progress.next_plans
 
-    def recording(self, cases):
-        rounds.append({" ".join(request.keys) for request, _ in cases})
-        return fill(self, cases)
+    def recording(self):
+        asked.append((self.request.keys, self.has_changed))
+        return next_plans(self)
 
-    monkeypatch.setattr(Filling, "__call__", recording)
-    easy, hard = positive("The soup was awful.", TWO_FAULTS)
-    assert len(rounds[0]) == 2 and rounds[1] == {"the soup was awful and the waiter was rude ."}
+    monkeypatch.setattr(guided._Progress, "next_plans", recording)
+    easy, hard, *_ = positive("The soup was awful.", TWO_FAULTS, *negative)
+    rounds = Counter(keys for keys, _ in asked).values()
+    assert not any(has_changed for _, has_changed in asked) and min(rounds) == 1 < max(rounds)
     assert easy.text.startswith("The soup was") and not easy.flagged
     assert not re.search("awful|rude", hard.text) and "soup" in hard.text and "waiter" in hard.text
+
+
+def test_a_wider_beam_tries_more(positive, negative, monkeypatch):
+    counts, fill = Counter(), Filling.__call__
+
+    def counting(self, cases):
+        filled = fill(self, cases)
+        counts[self._controls.beam] += sum(map(len, filled))
+        return filled
+
+    monkeypatch.setattr(Filling, "__call__", counting)
+    for beam in (2, 10):
+        positive(*negative, beam=beam)
+    assert counts[10] > 2 * counts[2] > 0
 
 
 @BOTH
@@ -223,7 +241,7 @@ def test_the_command_names_a_line_that_it_could_not_transfer(model_folder, tmp_p
         ("x", {"keep": ["/(/"]}, r"keep: /\(/ is not a regular expression"),
         ("x", {"add": [" "]}, "has no word"),
         ("x", {"ban": ["/a+/"]}, "not a pattern"),
-        ("x", {"beam": 2}, "for plain decoding"),
+        ("x", {"beam": 0}, "beam must be at least 1; got 0"),
         ("x", {"decoding": "best"}, "choose plain or guided"),
         ("It was [[bad.", {"marked": True}, "not closed"),
         ("It was [[ ]] bad.", {"marked": True}, "holds no word"),

@@ -3,10 +3,10 @@
 import argparse
 import io
 import logging
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ..errors import InputError
 from ..text.marks import take_marks
@@ -14,15 +14,13 @@ from ..text.source import Source, text_of
 from ..text.table import Table, is_table
 from .filter_output import Output, Record, check_destination, open_output
 from .inputs import add_input_options, input_options, open_input
-
-if TYPE_CHECKING:
-    from ..api import Result
+from .options import number
+from .workers import Process, shared_among, worker_count
 
 logger = logging.getLogger(__name__)
 
-Process = Callable[[list[str]], list["Result"]]
-
-_LINES_PER_BATCH = 1024
+# Batches grow while they are answered quickly, so a slow model shows progress and a fast one has enough work.
+_FIRST_BATCH, _LARGEST_BATCH, _QUICK_SECONDS = 256, 4096, 3
 _CHARACTERS_PER_BATCH = 1 << 18
 
 
@@ -40,6 +38,7 @@ def add_filter_options(parser: argparse.ArgumentParser) -> None:
         help="colour what changed (default: auto, which is in a terminal unless NO_COLOR is set)",
     )
     add("--device", help="such as cpu or cuda:1 (default: a CUDA GPU if there is one)")
+    add("--workers", type=number(int, 1, 256), metavar="N", help="processes (default: one a core, up to 8)")
 
 
 def filter_lines(args: argparse.Namespace, process: Process, suffix: str, *, marked: bool = False) -> None:
@@ -55,17 +54,21 @@ def filter_lines(args: argparse.Namespace, process: Process, suffix: str, *, mar
             logger.info("%s", table.layout())
         unit = " rows" if table else " lines"
         with (
+            shared_among(worker_count(args.workers, args.device), process) as shared,
             open_output(args, source, table, suffix) as output,
             tqdm(total=total, unit=unit, delay=5, mininterval=2, disable=stream.isatty()) as progress,
         ):
             place = None if args.json else f"{name}, {table.unit if table else 'line'}"
             batch: list[Record] = []
-            size = 0
+            size, limit = 0, _FIRST_BATCH
 
             def answer() -> None:
-                nonlocal size
+                nonlocal size, limit
                 if batch:
-                    _answer(batch, process, output, place)
+                    started = time.monotonic()
+                    _answer(batch, shared, output, place)
+                    if len(batch) == limit and time.monotonic() - started < _QUICK_SECONDS:
+                        limit = min(2 * limit, _LARGEST_BATCH)
                     progress.update(len(batch))
                     batch.clear()
                     size = 0
@@ -74,7 +77,7 @@ def filter_lines(args: argparse.Namespace, process: Process, suffix: str, *, mar
             for record in records:
                 batch.append(record)
                 size += len(item if isinstance(item := record[2], str) else item.raw or record[1] or "")
-                if len(batch) == _LINES_PER_BATCH or size >= _CHARACTERS_PER_BATCH:
+                if len(batch) == limit or size >= _CHARACTERS_PER_BATCH:
                     answer()
             answer()
 

@@ -41,7 +41,7 @@ def add_transfer_options(parser: argparse.ArgumentParser) -> None:
         "--beam",
         type=number(int, 1, 100),
         metavar="N",
-        help="the search's width; higher is slower (default: 1 for plain, 4 for guided)",
+        help="the search's width; higher is slower (default: 1 for plain, 5 for guided)",
     )
 
 

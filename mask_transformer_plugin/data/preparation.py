@@ -22,6 +22,7 @@ from ..text.corpus import Corpus, hold_out_valid
 from ..text.form import TextForm
 from ..text.subwords import Subwords
 from ..text.words import split_words, word_keys
+from .documents import split_documents
 from .indexed import write_split
 from .prepared import PREPARED_FORMAT, PreparedFolder
 from .preprocessor import Preprocessor
@@ -29,7 +30,8 @@ from .sentence import Sentence
 
 logger = logging.getLogger(__name__)
 
-MAX_TRAINING_WORDS = 128
+_FEWEST_SENTENCES, _FEWEST_OF_A_STYLE = 900, 200  # 1,000 less those held out
+_MOST_SENTENCES = 500_000  # for the masker and the ranker
 _SAMPLE = 100_000  # sentences enough to learn a corpus's form and its subwords
 _CHUNK = 10_000
 
@@ -60,7 +62,9 @@ def prepare(corpus: Corpus, out: Path, settings: PreparationSettings, *, overwri
             return existing
 
     with PREPARED_FORMAT.create(out, overwrite=overwrite) as (staging, manifest):
-        corpus = hold_out_valid(_without_long_sentences(corpus), settings.seed)
+        # Held out first, so that no document has sentences on both sides.
+        corpus = split_documents(hold_out_valid(_without_wordless_lines(corpus), settings.seed))
+        _warn_of_too_little(corpus.splits["train"])
         preprocessor, longest = _learn_preprocessor(corpus, settings)
         manifest |= preprocessor.save(staging)
         manifest |= {"origin": origin, "longest_sentence": longest, "sentences": {}}
@@ -77,28 +81,50 @@ def prepare(corpus: Corpus, out: Path, settings: PreparationSettings, *, overwri
     return PreparedFolder(out)
 
 
-def _without_long_sentences(corpus: Corpus) -> Corpus:
-    """The test split stays whole, since its outputs must match its lines."""
+def _warn_of_too_little(train: dict[str, list[str]]) -> None:
+    sizes = {style: len(set(lines)) for style, lines in train.items()}
+    smallest = min(sizes, key=sizes.__getitem__)
+    if sum(sizes.values()) < _FEWEST_SENTENCES:
+        lack = f"there are only {sum(sizes.values()):,} distinct sentences to train on"
+    elif sizes[smallest] < _FEWEST_OF_A_STYLE:
+        lack = f"{smallest} has only {sizes[smallest]:,} distinct sentences to train on"
+    else:
+        return
+    logger.warning(
+        "%s, so expect poor outputs; add sentences, or try --method infill, which needs fewer", lack
+    )
+
+
+def _without_wordless_lines(corpus: Corpus) -> Corpus:
+    """Such as markup alone. The test split stays whole, since its outputs must match its lines."""
     splits = {split: dict(groups) for split, groups in corpus.splits.items()}
     for split in sorted(splits.keys() - {"test"}):
         for style, lines in splits[split].items():
-            kept = [
-                line
-                for line in lines
-                if len(line) <= MAX_TRAINING_WORDS or len(split_words(line)) <= MAX_TRAINING_WORDS
-            ]
-            what = f"{len(lines) - len(kept)} {split} lines of {style} have over {MAX_TRAINING_WORDS} words"
+            splits[split][style] = kept = [line for line in lines if line[0].isalpha() or split_words(line)]
             if not kept:
-                raise InputError(f"all {what}; put one sentence on each line")
+                raise InputError(f"no {split} line of {style} has a word")
             if len(kept) < len(lines):
-                logger.warning("%s, and are left out", what)
-            splits[split][style] = kept
+                logger.warning(
+                    "left out %d %s lines of %s that have no word", len(lines) - len(kept), split, style
+                )
     return Corpus(corpus.styles, splits)
+
+
+def _at_most(train: dict[str, list[str]], seed: int) -> dict[str, list[str]]:
+    """A random part of a very large corpus, which bounds the time and the memory. Small styles stay whole."""
+    total, rng = sum(map(len, train.values())), random.Random(seed)
+    if total <= _MOST_SENTENCES:
+        return train
+    least = _MOST_SENTENCES // (10 * len(train))
+    return {
+        style: rng.sample(lines, min(len(lines), max(least, len(lines) * _MOST_SENTENCES // total)))
+        for style, lines in train.items()
+    }
 
 
 def _learn_preprocessor(corpus: Corpus, settings: PreparationSettings) -> tuple[Preprocessor, int]:
     """Return the preprocessor and the length in words of the longest sentence."""
-    train = corpus.splits["train"]
+    train = _at_most(corpus.splits["train"], settings.seed)
     dictionary = settings.dictionary and StyleDictionary.load(settings.dictionary, corpus.styles)
     lines = [line for style in corpus.styles for line in train[style]]
     logger.info("learning subwords and markers from %s sentences", f"{len(lines):,}")
@@ -108,14 +134,14 @@ def _learn_preprocessor(corpus: Corpus, settings: PreparationSettings) -> tuple[
     keys = {style: _keys_of(train[style]) for style in corpus.styles}
     lengths = [len(sentence) for group in keys.values() for sentence in group]
     # A subword needs some dozens of occurrences for the generator to learn to copy it.
-    vocab_size = settings.vocab_size or min(8000, max(1000, sum(lengths) // 60))
+    vocab_size = settings.vocab_size or min(4000, max(1000, sum(lengths) // 60))
     subwords = Subwords.train(sample, size=vocab_size, num_styles=len(corpus.styles))
 
     masking = settings.masker
     classifier = train_classifier(list(keys.values()), masking, seed=settings.seed, device=default_device())
 
     def chances(style: str, phrases: Sequence[Phrase]) -> list[float]:
-        return [float(each.probabilities[corpus.styles.index(style)]) for each in classifier.read(phrases)]
+        return [each.probabilities[corpus.styles.index(style)] for each in classifier.read(phrases)]
 
     dictionary = dictionary or StyleDictionary.build(
         keys,

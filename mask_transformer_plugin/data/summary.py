@@ -39,7 +39,11 @@ def summarise(prepared: PreparedFolder) -> str:
 
     accuracy = fmean(accuracies)
     if accuracy < 1 / len(accuracies) + _LEAST_GAIN_OVER_CHANCE:
-        logger.warning("the classifier can hardly tell the styles apart; check the labels, or add sentences")
+        logger.warning(
+            "the classifier can hardly tell the styles apart (%.0f%% right), so the masks will be random; "
+            "check the labels, merge styles that are alike, or add sentences",
+            100 * accuracy,
+        )
     overview = [
         f"classifier accuracy on valid: {accuracy:.1%} (mean over styles)",
         f"words masked on valid: {_masked_share(valid):.1%} ({masker.settings.masker} masker)",

@@ -1,17 +1,13 @@
 """Scoring a sentence's candidates by style, fluency and closeness to the source."""
 
 import math
-from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import NamedTuple
-
-import numpy as np
 
 from ..ranking.ranker import Ranker, Verdict
 from .hypothesis import Request
 
-_LONGEST_PHRASE = 4
 _NOISE = 0.5  # nats by which a word may lean to the source style without counting as left over
 
 
@@ -28,65 +24,81 @@ class Weights:
     likeness: float = 8.0  # for a new word's likeness to one that it replaces
 
 
+class Traits(NamedTuple):
+    """What the corpus's counts say of a word."""
+
+    rarity: float  # minus the log of its share of the target style's words
+    lean: float  # the log of how much commoner it is in the source style
+    leftover: float
+    subject: float  # its rarity, as far as it carries no style
+
+
+class TraitTable(dict[str, Traits]):
+    """For one direction, filled as words are looked up."""
+
+    def __init__(self, ranker: Ranker, source: int, target: int) -> None:
+        self.ranker, self._source, self._target = ranker, source, target
+
+    def __missing__(self, key: str) -> Traits:
+        rates = self.ranker.log_rates(key)
+        rarity, lean = -rates[self._target], rates[self._source] - rates[self._target]
+        return self.setdefault(key, Traits(rarity, lean, leftover([lean]), rarity * math.exp(-abs(lean))))
+
+
 class Score(NamedTuple):
     total: float
     has_changed: bool  # whether the style's margin is as wide as the strength asks
 
 
 class Chooser:
-    def __init__(self, ranker: Ranker, strength: float, weights: Weights) -> None:
-        self._ranker, self._weights = ranker, weights
-        self._wanted_margin = 12 * strength - 3
-        self._style_weight = weights.style * 2 ** (2 * strength - 1)
+    """For one sentence."""
 
-    def score(self, request: Request, keys: tuple[str, ...], verdict: Verdict) -> Score:
-        weights, source, target = self._weights, request.sentence.style, request.target
-        rates = np.array([self._ranker.log_rates(key) for key in keys])  # [words, styles]
+    def __init__(self, request: Request, traits: TraitTable, strength: float, weights: Weights) -> None:
+        self.request, self.traits, self.weights = request, traits, weights
+        self.wanted_margin = 12 * strength - 3
+        self.style_weight = weights.style * 2 ** (2 * strength - 1)
+        self._words, self._phrases = set(request.keys), phrases(request.keys)
+
+    def score(self, keys: tuple[str, ...], verdict: Verdict) -> Score:
+        weights, target = self.weights, self.request.target
+        rarities, _, leftovers, _ = zip(*map(self.traits.__getitem__, keys), strict=True)
+        in_source, in_target = verdict.words[self.request.sentence.style], verdict.words[target]
         # A classifier is content with "rude and friendly", so what is left of the old style counts apart.
         margin = (
             verdict.log_odds(target)
-            - weights.leftover_in_context * leftover(verdict.words[source] - verdict.words[target])
-            - weights.leftover_words * leftover(rates[:, source] - rates[:, target])
+            - weights.leftover_in_context * leftover((in_source - in_target).tolist())
+            - weights.leftover_words * sum(leftovers)
         )
         # Unforgiven, the likeliest sentence is a short one with "great" in it.
-        fluency = float(verdict.words[target].sum() - weights.variety * rates[:, target].sum())
-        style = self._style_weight * min(margin, self._wanted_margin)
-        return Score(style + fluency + self._closeness(request, keys), margin >= self._wanted_margin)
+        fluency = sum(in_target.tolist()) + weights.variety * sum(rarities)
+        style = self.style_weight * min(margin, self.wanted_margin)
+        overlap = weights.overlap * phrase_overlap(self._phrases, phrases(keys))
+        return Score(style + fluency + overlap + self.kinship(keys), margin >= self.wanted_margin)
 
-    def _closeness(self, request: Request, keys: tuple[str, ...]) -> float:
-        before, after = Counter(request.keys), Counter(keys)
-        lost, new = before - after, after - before
-        subject = 0.0
-        for key in (lost + new).elements():
-            rates = self._ranker.log_rates(key)
-            lean = rates[request.sentence.style] - rates[request.target]
-            subject -= rates[request.target] * math.exp(-abs(lean))
-        likeness = max((self._ranker.likeness(old, key) for old in lost for key in new), default=0)
-        weights = self._weights
-        return (
-            weights.overlap * phrase_overlap(request.keys, keys)
-            + weights.likeness * likeness
-            - weights.subject * float(subject)
-        )
+    def kinship(self, keys: tuple[str, ...]) -> float:
+        """For new words that are like the lost ones, and against changes of subject."""
+        lost, new = self._words.difference(keys), set(keys) - self._words
+        subject = math.fsum([self.traits[key].subject for key in lost | new])  # the same in any order
+        likeness = max([self.traits.ranker.likeness(old, key) for old in lost for key in new], default=0)
+        return self.weights.likeness * likeness - self.weights.subject * subject
 
 
-def leftover(leanings: np.ndarray) -> float:
-    """leanings [words]: the log of how much likelier each is in the source style than in the target."""
-    return float(np.maximum(0, leanings - _NOISE).sum())
+def leftover(leanings: Iterable[float]) -> float:
+    """From the log of how much likelier each word is in the source style than in the target."""
+    return sum([lean - _NOISE for lean in leanings if lean > _NOISE])
 
 
-def phrase_overlap(source: tuple[str, ...], output: tuple[str, ...]) -> float:
-    """The smoothed geometric mean of F1 over the phrases of each length, from about 0 to 1."""
-    shares = [
-        2 * (before & after).total() / max(1, before.total() + after.total())
-        for before, after in zip(_phrases(source), _phrases(output), strict=True)
-    ]
-    return math.prod(share + 0.01 for share in shares) ** (1 / _LONGEST_PHRASE)
+def phrases(keys: tuple[str, ...]) -> list[set[tuple[str, ...]]]:
+    """Those of one word, two, three and four."""
+    shifted = [keys, keys[1:], keys[2:], keys[3:]]
+    return [set(zip(*shifted[:length], strict=False)) for length in range(1, len(shifted) + 1)]
 
 
-@lru_cache(maxsize=16)  # a source's candidates come one after another
-def _phrases(keys: tuple[str, ...]) -> list[Counter[tuple[str, ...]]]:
-    return [
-        Counter(keys[start : start + length] for start in range(len(keys) - length + 1))
-        for length in range(1, _LONGEST_PHRASE + 1)
-    ]
+def phrase_overlap(source: list[set[tuple[str, ...]]], output: list[set[tuple[str, ...]]]) -> float:
+    pairs = zip(source, output, strict=True)
+    return mean_f1([(len(before & after), len(before) + len(after)) for before, after in pairs])
+
+
+def mean_f1(counts: list[tuple[int, int]]) -> float:
+    """The smoothed geometric mean, from about 0 to 1. For each length: the phrases shared, and in both."""
+    return math.prod([2 * shared / (both or 1) + 0.01 for shared, both in counts]) ** (1 / len(counts))

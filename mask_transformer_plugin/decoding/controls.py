@@ -17,7 +17,7 @@ from .hypothesis import Request
 
 DECODINGS = PLAIN, GUIDED = "plain", "guided"
 DEFAULT_STRENGTH = 0.5
-GUIDED_BEAM = 4
+GUIDED_BEAM = 5  # as fairseq's own default
 
 _ADDRESS = regex.compile(
     r"""

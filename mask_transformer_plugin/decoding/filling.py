@@ -1,8 +1,7 @@
 """Filling a plan's masks with either method, such that every other word stays."""
 
 from collections.abc import Iterable, Sequence
-from itertools import repeat
-from operator import contains
+from operator import eq
 
 from ..data.preprocessor import Preprocessor
 from ..models.generator import StyleGenerator
@@ -51,11 +50,17 @@ class Filling:
             keys not in ((), source)
             and keeps(keys, unmasked)
             and all(map(self._preprocessor.ranker.knows, set(keys).difference(source)))
+            and _stutters(keys) <= _stutters(source)
             and keys.count(self._number) <= source.count(self._number)  # there would be no number to write
             and not self._controls.writes_banned(source, keys)
         )
 
 
+def _stutters(keys: tuple[str, ...]) -> int:
+    return sum(map(eq, keys, keys[1:]))
+
+
 def keeps(output: Iterable[str], words: Iterable[str]) -> bool:
     """Whether the output has all the words, in their order."""
-    return all(map(contains, repeat(iter(output)), words))  # each is sought in what is left
+    rest = iter(output)
+    return all(word in rest for word in words)

@@ -1,16 +1,23 @@
-"""Guided decoding: the smallest edits first, and wider masks only where the style has not changed yet."""
+"""Guided decoding: the likeliest small edits first, and more only where the style has not changed yet."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+import math
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, partial
+from typing import NamedTuple, TypeVar
 
-from ..ranking.ranker import Ranker
-from .choice import Chooser, Weights
-from .filling import Filling
+from ..ranking.ranker import Ranker, Verdict
+from .choice import Chooser, TraitTable, Weights
+from .guesses import Guesser
 from .hypothesis import Output, Plan, Request
 from .plans import first_plans, rank_words, wider_plans
 
+Keys = tuple[str, ...]
+Fill = Callable[[Sequence[tuple[Request, Plan]]], list[list[Output]]]
+Key = TypeVar("Key")
+
 _PLANS_WIDENED = 2  # of a sentence, in each round
+# For each unit of the beam, the nats by which a guess may trail the best so far and still be tried.
+_FIRST_PLAN_SLACK, _PLAN_SLACK, _FILL_SLACK = 1.0, 0.4, 1.4
 
 
 class _Candidate(NamedTuple):
@@ -19,15 +26,69 @@ class _Candidate(NamedTuple):
     output: Output
 
 
-@dataclass
 class _Progress:
-    request: Request
-    plans: list[Plan] = field(default_factory=list)  # this round's
-    tried: dict[Plan, float] = field(default_factory=dict)  # each plan's best score
-    candidates: dict[tuple[str, ...], _Candidate] = field(default_factory=dict)  # by their words
+    """One sentence's search. Plans and fills wait under their guessed scores."""
 
-    def ranked(self) -> list[_Candidate]:
-        return sorted(self.candidates.values(), key=lambda candidate: -candidate.score)
+    def __init__(self, chooser: Chooser, verdict: Verdict, beam: int) -> None:
+        self.request, self._chooser, self._guesser = chooser.request, chooser, Guesser(chooser, verdict)
+        self._beam, self._at_once = beam, beam // 2 + 1
+        self._words = rank_words(self.request, self._guesser.holds)
+        self._seen: set[Plan] = set()
+        self._unfilled: dict[Plan, float] = {}
+        self._unwidened: dict[Plan, float] = {}  # by their best fill
+        self._unread: dict[Keys, float] = {}
+        self._fills: dict[Keys, Output] = {}
+        self._candidates: list[_Candidate] = []  # best first
+        self._offer(first_plans(self.request, self._words))
+
+    @property
+    def has_changed(self) -> bool:
+        return bool(self._candidates) and self._candidates[0].has_changed
+
+    def next_plans(self) -> list[Plan]:
+        for plan in _take_best(self._unwidened, _PLANS_WIDENED):
+            self._offer(wider_plans(self.request, plan, self._words))
+        if self._candidates:
+            floor = self._candidates[0].score - _PLAN_SLACK * self._beam
+        else:
+            floor = max(self._unfilled.values(), default=0) - _FIRST_PLAN_SLACK * self._beam
+        return _take_best(self._unfilled, self._at_once, floor)
+
+    def take_fills(self, plan: Plan, outputs: list[Output]) -> None:
+        guesses = list(map(self._guesser.fill, outputs))
+        self._unwidened[plan] = max(guesses, default=-math.inf)
+        for guess, output in zip(guesses, outputs, strict=True):
+            if output.keys not in self._fills or guess > self._unread.get(output.keys, math.inf):
+                self._unread[output.keys], self._fills[output.keys] = guess, output
+
+    def next_fills(self) -> list[Output]:
+        best = max([*self._unread.values(), *(each.score for each in self._candidates[:1])], default=0)
+        chosen = _take_best(self._unread, self._at_once, best - _FILL_SLACK * self._beam)
+        return [self._fills[keys] for keys in chosen]
+
+    def take_verdict(self, output: Output, verdict: Verdict) -> None:
+        output = Output(*output[:-1], verdict.confidence(self.request.target))
+        self._candidates.append(_Candidate(*self._chooser.score(output.keys, verdict), output))
+        self._candidates.sort(key=lambda candidate: -candidate.score)
+
+    def outputs(self, count: int) -> list[Output]:
+        """Unread fills rank behind the rest, so asking for more never changes the best."""
+        read = [candidate.output for candidate in self._candidates[:count]]
+        return read + [self._fills[keys] for keys in _take_best(self._unread, count - len(read))]
+
+    def _offer(self, plans: Iterable[Plan]) -> None:
+        for plan in plans:
+            if plan not in self._seen:
+                self._seen.add(plan)
+                self._unfilled[plan] = self._guesser.plan(plan)
+
+
+def _take_best(waiting: dict[Key, float], count: int, floor: float = -math.inf) -> list[Key]:
+    best = sorted(waiting, key=waiting.__getitem__, reverse=True)[:count]
+    taken = [key for key in best if waiting[key] >= floor]
+    for key in taken:
+        del waiting[key]
+    return taken
 
 
 def rounds_for(strength: float) -> int:
@@ -35,61 +96,27 @@ def rounds_for(strength: float) -> int:
 
 
 class GuidedSearch:
-    def __init__(
-        self, filling: Filling, ranker: Ranker, strength: float, beam: int, weights: Weights
-    ) -> None:
-        self._filling, self._ranker, self._strength = filling, ranker, strength
-        self._chooser = Chooser(ranker, strength, weights)
+    def __init__(self, fill: Fill, ranker: Ranker, strength: float, beam: int, weights: Weights) -> None:
+        self._fill, self._ranker, self._strength, self._beam = fill, ranker, strength, beam
+        self._weights, self._traits = weights, cache(partial(TraitTable, ranker))
 
     def __call__(self, requests: Sequence[Request], nbest: int = 1) -> list[list[Output]]:
-        """Each sentence's candidates, best first. There are none if it has no word that may change."""
-        sentences = list(map(_Progress, requests))
-        ranked = rank_words(self._ranker.classifier, [(request, Plan()) for request in requests])
-        for progress, words in zip(sentences, ranked, strict=True):
-            progress.plans = first_plans(progress.request, words)
-        self._try_plans(sentences)
+        """Each sentence's best candidates. There are none if it has no word that may change."""
+        verdicts = iter(self._ranker.read([request.keys for request in requests if not request.verdict]))
+        sentences = [self._start(request, request.verdict or next(verdicts)) for request in requests]
         unchanged = sentences
-        for _ in range(rounds_for(self._strength) - 1):
-            unchanged = [
-                progress for progress in unchanged if progress.plans and not self._has_changed(progress)
-            ]
-            self._widen(unchanged)
-            self._try_plans(unchanged)
-        return [[candidate.output for candidate in progress.ranked()] for progress in sentences]
+        for _ in range(rounds_for(self._strength)):
+            plans = [(each, plan) for each in unchanged for plan in each.next_plans()]
+            filled = self._fill([(each.request, plan) for each, plan in plans])
+            for (each, plan), outputs in zip(plans, filled, strict=True):
+                each.take_fills(plan, outputs)
+            fills = [(each, output) for each in unchanged for output in each.next_fills()]
+            read = self._ranker.read([output.keys for _, output in fills])
+            for (each, output), verdict in zip(fills, read, strict=True):
+                each.take_verdict(output, verdict)
+            unchanged = [each for each in unchanged if not each.has_changed]
+        return [each.outputs(nbest) for each in sentences]
 
-    def _has_changed(self, progress: _Progress) -> bool:
-        return any(best.has_changed for best in progress.ranked()[:1])
-
-    def _widen(self, sentences: list[_Progress]) -> None:
-        cases = [
-            (progress, plan)
-            for progress in sentences
-            for plan in sorted(progress.plans, key=lambda plan: -progress.tried[plan])[:_PLANS_WIDENED]
-        ]
-        ranked = rank_words(self._ranker.classifier, [(progress.request, plan) for progress, plan in cases])
-        for progress in sentences:
-            progress.plans = []
-        for (progress, plan), words in zip(cases, ranked, strict=True):
-            for wider in wider_plans(progress.request, plan, words):
-                if wider not in progress.tried and wider not in progress.plans:
-                    progress.plans.append(wider)
-
-    def _try_plans(self, sentences: list[_Progress]) -> None:
-        fills = list(self._fills(sentences))
-        distinct = list(dict.fromkeys(keys for _, keys, _ in fills))
-        verdicts = dict(zip(distinct, self._ranker.read(distinct), strict=True))
-        for progress, keys, output in fills:
-            request, verdict = progress.request, verdicts[keys]
-            score, has_changed = self._chooser.score(request, keys, verdict)
-            progress.tried[output.plan] = max(progress.tried[output.plan], score)
-            if keys not in progress.candidates:  # the first plan to find it has the fewest masks
-                output = output._replace(confidence=verdict.confidence(request.target))
-                progress.candidates[keys] = _Candidate(score, has_changed, output)
-
-    def _fills(self, sentences: list[_Progress]) -> Iterator[tuple[_Progress, tuple[str, ...], Output]]:
-        cases = [(progress, plan) for progress in sentences for plan in progress.plans]
-        filled = self._filling([(progress.request, plan) for progress, plan in cases])
-        for (progress, plan), found in zip(cases, filled, strict=True):
-            progress.tried[plan] = float("-inf")
-            for output in found:
-                yield progress, output.keys, output
+    def _start(self, request: Request, verdict: Verdict) -> _Progress:
+        traits = self._traits(request.sentence.style, request.target)
+        return _Progress(Chooser(request, traits, self._strength, self._weights), verdict, self._beam)

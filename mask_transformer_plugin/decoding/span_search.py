@@ -21,7 +21,7 @@ from .top_tokens import top_tokens
 
 _TOKENS_PER_BATCH = 4096
 _LONGEST_FILL = 5  # subwords
-_HOPELESS = 9.0  # nats below a sentence's best
+_HOPELESS = 7.0  # nats below a sentence's best
 
 
 class _Paths(NamedTuple):

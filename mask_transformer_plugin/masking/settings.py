@@ -21,7 +21,7 @@ class MaskerSettings:
     threshold: float | None = _setting(None, float, "the frequency ratio above which a phrase is a marker")
     max_markers: int | None = _setting(None, int, "the most markers that the dictionary keeps for a style")
     smoothing: float = _setting(1.0, float, "added to both counts of the frequency ratio")
-    classifier_dim: int = _setting(128, int, "the width of the classifier's embeddings and LSTM")
+    classifier_dim: int = _setting(64, int, "the width of the classifier's embeddings and LSTM")
     classifier_layers: int = _setting(1, int, "the classifier's LSTM layers")
     classifier_epochs: int | None = _setting(None, int, "the classifier's passes over the corpus")
     classifier_lr: float = _setting(3e-3, float, "the classifier's learning rate")

@@ -34,6 +34,6 @@ class GeneratorConfig:
 ARCHITECTURES = {
     "mask_transformer": GeneratorConfig(),
     "mask_transformer_small": GeneratorConfig(
-        embed_dim=128, ffn_dim=512, attention_heads=4, encoder_layers=3, decoder_layers=2
+        embed_dim=128, ffn_dim=512, attention_heads=4, encoder_layers=3, decoder_layers=1
     ),
 }

@@ -86,10 +86,8 @@ class Ranker(nn.Module):
 
     def likeness(self, first: str, second: str) -> float:
         """High for words that stand in like places, as opposites do."""
-        return float(
-            self._directions[self.classifier.word_id(first)]
-            @ self._directions[self.classifier.word_id(second)]
-        )
+        word_id = self.classifier.word_id
+        return float(self._directions[word_id(first)].dot(self._directions[word_id(second)]))
 
     @cached_property
     def _log_rates(self) -> list[list[float]]:

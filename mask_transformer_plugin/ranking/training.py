@@ -12,7 +12,7 @@ from ..masking.classifier_training import style_weights
 from ..masking.fitting import epochs_for, fit
 from .ranker import Keys, Ranker
 
-_RATE = 4e-3
+_RATE, _DIM = 4e-3, 128
 _LARGE_CORPUS = 50_000  # sentences
 _CALIBRATION_SENTENCES = 5000  # of each style; two weights need no more
 
@@ -25,13 +25,13 @@ def train_ranker(
     epochs: int | None,
     seed: int,
 ) -> Ranker:
-    """Train on `sentences[style index]`. Without `dim` or `epochs`, their number decides."""
+    """Train on `sentences[style index]`. Without `epochs`, their number decides."""
     rows, styles = _flatten(sentences)
     is_large, epochs = len(rows) >= _LARGE_CORPUS, epochs or epochs_for(len(rows))
     device = classifier.embedding.weight.device
     torch.manual_seed(seed)
     dropout = 0.0 if epochs == 1 else 0.1 if is_large else 0.3
-    ranker = Ranker(classifier, dim or (256 if is_large else 128), dropout)
+    ranker = Ranker(classifier, dim or _DIM, dropout)
     for style, group in enumerate(sentences):
         for key, count in Counter(key for keys in group for key in keys).items():
             ranker.counts[style, classifier.word_id(key)] += count

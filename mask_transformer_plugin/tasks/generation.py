@@ -36,8 +36,8 @@ class Generation:
 
     def __init__(self, cfg: MaskedStyleTransferConfig, preprocessor: Preprocessor) -> None:
         self._cfg, self._preprocessor = cfg, preprocessor
-        lists = {name: _read_list(getattr(cfg, f"{name}_file")) for name in ("keep", "add", "ban")}
-        self._controls = Controls(preprocessor, cfg.decoding, cfg.strength, **lists)
+        keep, add, ban = map(_read_list, (cfg.keep_file, cfg.add_file, cfg.ban_file))
+        self._controls = Controls(preprocessor, cfg.decoding, cfg.strength, keep=keep, add=add, ban=ban)
         self._typed: dict[tuple[int, ...], Request] = {}
         self._decoder: Decoder | None = None
         self._nbest = 1

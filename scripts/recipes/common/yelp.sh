@@ -1,5 +1,5 @@
 # What the Yelp recipes share. Those that differ only in `rounds` can share a warm-up.
-prepare=(--masker fusion)
+prepare=(--masker fusion --vocab-size 8000 --classifier-dim 128)
 model=(--arch mask_transformer)
 warmup=(--max-update 3600 --save-interval-updates 600)
 rounds=(--mask-share 0.1 --discriminator-warmup-updates 80 --discriminator-steps 1 --generator-steps 1 --rounds 60

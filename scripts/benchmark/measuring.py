@@ -1,0 +1,68 @@
+"""Running a command for its time and memory, and scoring what it wrote."""
+
+import json
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from mask_transformer_plugin.storage import write_text
+
+Row = dict[str, Any]
+STYLES = {"neg": "pos", "pos": "neg"}  # each source style's target
+_SECONDS_BETWEEN_LOOKS = 0.25
+
+
+@dataclass
+class Run:
+    seconds: float = 0.0
+    megabytes: float = 0.0  # the peak of the process and its children together; shared pages count once
+    output: str = ""
+
+
+@contextmanager
+def watched(command: Sequence[object], **pipes: Any) -> Iterator[tuple[subprocess.Popen[str], Run]]:
+    """Yield the process, and its `Run`, which is complete once the block has ended."""
+    run, started, ended = Run(), time.monotonic(), threading.Event()
+
+    def watch(process: psutil.Process) -> None:
+        while not ended.wait(_SECONDS_BETWEEN_LOOKS):
+            with suppress(psutil.Error):
+                family = [process, *process.children(recursive=True)]
+                # Sharing out the pages is slow, so it is done only where something can be shared.
+                sizes = [each.memory_info().rss for each in family]
+                if sum(size > 100e6 for size in sizes) > 1 and sum(sizes) / 1e6 > run.megabytes:
+                    sizes = [each.memory_full_info().pss for each in family]
+                run.megabytes = max(run.megabytes, sum(sizes) / 1e6)
+
+    with tempfile.TemporaryFile("w+") as errors:
+        with subprocess.Popen(list(map(str, command)), stderr=errors, encoding="utf-8", **pipes) as process:
+            threading.Thread(target=watch, args=(psutil.Process(process.pid),), daemon=True).start()
+            yield process, run
+        run.seconds = time.monotonic() - started
+        ended.set()
+        if process.returncode:
+            errors.seek(0)
+            raise SystemExit(f"{' '.join(map(str, command))} failed:\n{errors.read()[-3000:]}")
+
+
+def run_command(*command: object) -> Run:
+    with watched(command, stdout=subprocess.PIPE) as (process, run):
+        run.output = process.communicate()[0]
+    return run
+
+
+def quality(corpus: Path, folder: Path, outputs: dict[str, list[str]]) -> Row:
+    """`outputs` are those of the valid split, by source style."""
+    for style, lines in outputs.items():
+        write_text(folder / f"valid.{style}.txt", "".join(f"{line}\n" for line in lines))
+    scoring = ["evaluate", "--data", corpus, "--split", "valid", "--resamples", 0, "--json", folder]
+    scores = json.loads(run_command("mask-transformer", *scoring).output)
+    return {name: scores[name] for name in ("acc", "self_bleu")}
