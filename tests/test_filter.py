@@ -170,8 +170,9 @@ def test_a_bad_row_of_a_file_is_named_before_any_work(transfer, swapper):
 
 
 def test_batches_are_bounded_in_lines_and_in_characters(transfer, swapper):
-    transfer("Fine.\n" * 2048 + ("a" * 150_000 + "\n") * 4, "a.txt")
-    assert list(map(len, swapper.batches.queue)) == [1024, 1024, 2, 2]
+    sizes = [256, 512, 1024, 2048, 4096, 4096]  # they grow while they are answered quickly
+    transfer("Fine.\n" * sum(sizes) + ("a" * 150_000 + "\n") * 4, "a.txt", "--workers", 1)
+    assert list(map(len, swapper.batches.queue)) == [*sizes, 2, 2]
 
 
 @pytest.mark.parametrize(

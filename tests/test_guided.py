@@ -67,6 +67,11 @@ def test_phrase_overlap_is_the_geometric_mean_of_f1_over_four_lengths():
     assert phrase_overlap(phrases(tuple("abcde")), phrases(tuple("abcdx"))) == pytest.approx(by_hand)
 
 
+def test_a_phrase_that_is_written_twice_costs_overlap():
+    source, once, twice = (phrases(tuple(text)) for text in ("abcdx", "abcd", "abcdcd"))
+    assert phrase_overlap(source, twice) < 0.8 * phrase_overlap(source, once)
+
+
 def test_only_words_that_lean_clearly_to_the_source_style_are_left_over():
     assert leftover(np.array([2.0, 0.3, -5.0, 1.0])) == 2
 
@@ -84,6 +89,15 @@ def test_masks_widen_only_where_the_style_has_not_changed(positive, negative, mo
     assert not any(has_changed for _, has_changed in asked) and min(rounds) == 1 < max(rounds)
     assert easy.text.startswith("The soup was") and not easy.flagged
     assert not re.search("awful|rude", hard.text) and "soup" in hard.text and "waiter" in hard.text
+
+
+def test_deleting_is_always_a_candidate(positive):
+    best = positive("The soup was [[awful]] and fresh.", marked=True, nbest=20)
+    assert "The soup was and fresh." in [each.text for each in [best, *best.alternatives]]
+
+
+def test_a_sentence_that_passes_as_it_is_may_stay(positive):
+    assert positive("The soup was delicious.").text == "The soup was delicious."
 
 
 def test_a_wider_beam_tries_more(positive, negative, monkeypatch):

@@ -88,17 +88,26 @@ def leftover(leanings: Iterable[float]) -> float:
     return sum([lean - _NOISE for lean in leanings if lean > _NOISE])
 
 
-def phrases(keys: tuple[str, ...]) -> list[set[tuple[str, ...]]]:
-    """Those of one word, two, three and four."""
+class Phrases(NamedTuple):
+    words: int
+    by_length: list[set[tuple[str, ...]]]  # of one word, two, three and four
+
+
+def phrases(keys: tuple[str, ...]) -> Phrases:
     shifted = [keys, keys[1:], keys[2:], keys[3:]]
-    return [set(zip(*shifted[:length], strict=False)) for length in range(1, len(shifted) + 1)]
+    return Phrases(len(keys), [set(zip(*shifted[:length], strict=False)) for length in range(1, 5)])
 
 
-def phrase_overlap(source: list[set[tuple[str, ...]]], output: list[set[tuple[str, ...]]]) -> float:
-    pairs = zip(source, output, strict=True)
-    return mean_f1([(len(before & after), len(before) + len(after)) for before, after in pairs])
+def phrase_overlap(source: Phrases, output: Phrases) -> float:
+    """A phrase that is written twice is shared once."""
+    pairs = zip(source.by_length, output.by_length, strict=True)
+    return mean_f1([len(before & after) for before, after in pairs], source.words, output.words)
 
 
-def mean_f1(counts: list[tuple[int, int]]) -> float:
-    """The smoothed geometric mean, from about 0 to 1. For each length: the phrases shared, and in both."""
-    return math.prod([2 * shared / (both or 1) + 0.01 for shared, both in counts]) ** (1 / len(counts))
+def mean_f1(shared: list[int], first_words: int, second_words: int) -> float:
+    """The smoothed geometric mean, from about 0 to 1, for two sentences' shared phrases of each length."""
+    scores = [
+        2 * count / (max(0, first_words - extra) + max(0, second_words - extra) or 1) + 0.01
+        for extra, count in enumerate(shared)
+    ]
+    return math.prod(scores) ** (1 / len(scores))

@@ -32,7 +32,7 @@ class Decoder:
         """Each sentence's outputs, best first. If it may not, or cannot, be changed, it is its own."""
         wanted = [request for request in requests if request.may_change]
         found = iter(self._guide(wanted, nbest) if self._controls.guided else self._decode_plainly(wanted))
-        return [(next(found)[:nbest] if each.may_change else []) or [_unchanged(each)] for each in requests]
+        return [(next(found)[:nbest] if each.may_change else []) or [each.unchanged()] for each in requests]
 
     def with_confidence(self, requests: Sequence[Request], outputs: list[list[Output]]) -> list[list[Output]]:
         """Have the ranker read the outputs that it has not read yet."""
@@ -83,11 +83,6 @@ class Decoder:
         runs = groupby(enumerate(request.keys), key=lambda pair: pair[0] in request.kept)
         phrases = [tuple(key for _, key in run) for is_kept, run in runs if is_kept]
         return keeps(keys, chain(*phrases)) and all(starts_of(phrase, keys) for phrase in phrases)
-
-
-def _unchanged(request: Request) -> Output:
-    confidence = request.verdict and request.verdict.confidence(request.target)
-    return Output(request.sentence.tokens()[:-1], request.keys, Plan(), 0.0, confidence)
 
 
 def plain_plan(request: Request, strength: float) -> Plan:

@@ -1,13 +1,15 @@
 """Filling a plan's masks with either method, such that every other word stays."""
 
+import math
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from operator import eq
 
 from ..data.preprocessor import Preprocessor
 from ..models.generator import StyleGenerator
 from ..models.infiller import Infiller
 from .controls import Controls
-from .hypothesis import Output, Plan, Request, Search
+from .hypothesis import Hypothesis, Output, Plan, Request, Search
 from .infill_search import InfillSearch
 from .span_search import SpanSearch
 
@@ -34,6 +36,8 @@ class Filling:
         )
         filled = []
         for (request, plan), hypotheses in zip(cases, found, strict=True):
+            if self._controls.guided and plan.words and not plan.gaps:
+                hypotheses = _with_deletion(hypotheses, request, plan)
             unmasked = [key for index, key in enumerate(request.keys) if index not in plan.words]
             filled.append(
                 [
@@ -56,8 +60,16 @@ class Filling:
         )
 
 
+def _with_deletion(hypotheses: list[Hypothesis], request: Request, plan: Plan) -> list[Hypothesis]:
+    """The generator has seldom seen a mask that stands for nothing, but many a style is added words."""
+    words = enumerate(request.sentence.words)
+    tokens = [token for index, word in words if index not in plan.words for token in word]
+    return [*(each for each in hypotheses if each.tokens != tokens), Hypothesis(tokens, -math.inf)]
+
+
 def _stutters(keys: tuple[str, ...]) -> int:
-    return sum(map(eq, keys, keys[1:]))
+    """Words said twice running, and pairs of words said again, as a generator does that loses its place."""
+    return sum(map(eq, keys, keys[1:])) + len(keys) - len(set(pairwise(keys)))
 
 
 def keeps(output: Iterable[str], words: Iterable[str]) -> bool:

@@ -15,6 +15,7 @@ _HOLD_IN_CONTEXT, _HOLD_BY_COUNTS, _HOLD_BY_ATTENTION = 0.2, 0.3, 1.2
 _NEW_LEAN = 0.7  # what a new word's lean takes from the margin
 _SURE_PART = 0.8  # of a term that the guess sees only through the source or the generator
 _LOST_WORD = 0.8  # nats of fluency
+_DELETION = 1.0  # stands for the generator's score, which is too low for writing nothing
 _DOUBT = 2.0  # the error of a guessed margin
 _FILL_MARGIN = 1.7  # what a mask's best fill usually adds
 _TURNED = 0.3  # the part of a word's hold that a word put just before it undoes, as "not" does
@@ -63,18 +64,18 @@ class Guesser:
         for index, key in enumerate(self._keys):
             if index not in output.plan.words:
                 new.remove(key)
-        margin, fluency = 0.0, output.score
+        margin, fluency = 0.0, output.score if new else _DELETION
         for rarity, lean, left, _ in map(chooser.traits.__getitem__, new):
             margin -= _NEW_LEAN * lean + chooser.weights.leftover_words * left
             fluency += _SURE_PART * chooser.weights.variety * rarity
         return self._total(outline, margin, len(output.keys)) + fluency + chooser.kinship(output.keys)
 
     def _total(self, outline: _Outline, new_margin: float, length: int) -> float:
-        chooser, words = self._chooser, len(self._keys)
+        chooser = self._chooser
         lack = chooser.wanted_margin - outline.margin - new_margin
         style = -chooser.style_weight * (lack + math.hypot(lack, _DOUBT)) / 2
-        counts = [(shared, max(0, words - n) + max(0, length - n)) for n, shared in enumerate(outline.shared)]
-        return self._base + style + outline.rest + chooser.weights.overlap * mean_f1(counts)
+        overlap = chooser.weights.overlap * mean_f1(outline.shared, len(self._keys), length)
+        return self._base + style + outline.rest + overlap
 
     def _outline(self, plan: Plan) -> _Outline:
         if (outline := self._outlines.get(plan)) is None:

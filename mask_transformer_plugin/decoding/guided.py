@@ -40,6 +40,8 @@ class _Progress:
         self._fills: dict[Keys, Output] = {}
         self._candidates: list[_Candidate] = []  # best first
         self._offer(first_plans(self.request, self._words))
+        if verdict.style == self.request.target and not self.request.required:
+            self.take_verdict(self.request.unchanged(), verdict)  # it may pass better as it is
 
     @property
     def has_changed(self) -> bool:

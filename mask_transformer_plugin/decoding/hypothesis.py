@@ -49,6 +49,10 @@ class Request(NamedTuple):
         """Marks decide. Without any, a sentence that is in the target style already is left alone."""
         return bool(self.required) if self.by_hand else self.sentence.style != self.target
 
+    def unchanged(self) -> "Output":
+        confidence = self.verdict and self.verdict.confidence(self.target)
+        return Output(self.sentence.tokens()[:-1], self.keys, Plan(), 0.0, confidence)
+
 
 class Output(NamedTuple):
     tokens: list[int]
