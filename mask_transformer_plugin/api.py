@@ -13,12 +13,14 @@ from .decoding.decoder import FLAGGED_BELOW
 from .decoding.edits import Edit, apply_edits, mask_edits
 from .devices import default_device, usable_device
 from .errors import InputError
-from .model_folder import Model, load_model
+from .model_folder import MODEL_FORMAT, Model, load_model
 from .rewriting import Rewritten, read_pieces, rewrite
 from .text.corpus import style_index
 from .text.marks import take_marks
 
 __all__ = ["Edit", "Result", "StyleTransfer"]
+
+_SHIPPED, _SHIPPED_NAMES = Path(__file__).with_name("shipped"), ("yelp",)
 
 
 @dataclass(frozen=True)
@@ -44,8 +46,8 @@ class StyleTransfer:
     def load(
         cls, model: str | os.PathLike[str], *, device: str | torch.device | None = None
     ) -> "StyleTransfer":
-        """Open a model folder on `device`: by default a CUDA GPU if there is one, and else the CPU."""
-        loaded = load_model(Path(model).expanduser())
+        """Open a model folder, or the shipped "yelp", on `device`: by default a CUDA GPU if there is one."""
+        loaded = load_model(_folder_of(model))
         device = default_device() if device is None else usable_device(device)
         loaded.generator.to(device)
         loaded.preprocessor.ranker.to(device)
@@ -125,6 +127,12 @@ class StyleTransfer:
         ]
         rewritten = rewrite(self._model, found, controls, source, target, nbest)
         return [(_result(each.text, own), own) for each, own in zip(found, rewritten, strict=True)]
+
+
+def _folder_of(model: str | os.PathLike[str]) -> Path:
+    """The user's own model wins over a shipped one of its name. A corpus of that name does not."""
+    path = Path(model).expanduser()
+    return _SHIPPED / path if model in _SHIPPED_NAMES and not MODEL_FORMAT.holds(path) else path
 
 
 def _result(source: str, sentences: list[Rewritten]) -> Result:

@@ -4,16 +4,17 @@ from collections.abc import Sequence
 from itertools import starmap, zip_longest
 from typing import NamedTuple
 
+from .data.preprocessor import Preprocessor
 from .data.sentence import Sentence
 from .decoding.controls import Controls, Found
 from .decoding.decoder import Decoder
-from .decoding.edits import Edit, mask_edits, output_edits
+from .decoding.edits import Edit, apply_edits, mask_edits, output_edits
 from .decoding.hypothesis import Output, Plan, Request
 from .decoding.search import plain_search
 from .model_folder import Model
 from .ranking.ranker import Verdict
 from .text.sentences import split_sentences
-from .text.words import Word, is_symbol, word_keys
+from .text.words import Word, word_keys
 
 
 class Piece(NamedTuple):
@@ -46,7 +47,8 @@ def read_pieces(model: Model, sources: Sequence[str], style: int | None, *, judg
         [
             words
             for words in split_sentences(source, form.words(source), model.longest_sentence, form.clitics)
-            if not all(is_symbol(word.text) for word in words)  # the generator would invent a sentence
+            # For symbols or a number alone, the generator would invent a sentence.
+            if any(any(map(str.isalpha, source[word.start : word.end])) for word in words)
         ]
         for source in sources
     ]
@@ -69,21 +71,40 @@ def rewrite(
         model.generator, preprocessor.subwords, 1 if controls.guided else max(controls.beam, nbest)
     )
     decoder = Decoder(model.generator, preprocessor, controls, plain)
-    outputs = decoder.with_confidence(requests, decoder(requests, nbest))
-
-    def version(source: str, words: list[Word], request: Request, output: Output) -> Version:
-        plan = output.plan
-        assert output.confidence is not None
-        if output.keys == request.keys and plan == Plan():
-            return Version(plan, [], [], output.confidence)
-        masks = mask_edits(source, words, [index in plan.words for index in range(len(words))], plan.gaps)
-        text = preprocessor.subwords.decode(output.tokens)
-        return Version(
-            plan, masks, output_edits(source, words, text, preprocessor.form, request.kept), output.confidence
-        )
-
+    spliced = [
+        [_splice(preprocessor, found.text, piece.words, request, output) for output in own]
+        for (found, piece), request, own in zip(cases, requests, decoder(requests, nbest), strict=True)
+    ]
+    outputs = decoder.with_confidence(requests, [[output for output, _ in own] for own in spliced])
     rewritten = (
-        Rewritten(piece, request, [version(found.text, piece.words, request, output) for output in own])
-        for (found, piece), request, own in zip(cases, requests, outputs, strict=True)
+        Rewritten(
+            piece,
+            request,
+            [
+                Version(
+                    output.plan, _masks(found.text, piece.words, output.plan), edits, output.confidence or 0.0
+                )
+                for output, (_, edits) in zip(judged, own, strict=True)
+            ],
+        )
+        for (found, piece), request, judged, own in zip(cases, requests, outputs, spliced, strict=True)
     )
     return [[next(rewritten) for _ in own] for own in pieces]
+
+
+def _masks(source: str, words: list[Word], plan: Plan) -> list[Edit]:
+    return mask_edits(source, words, [index in plan.words for index in range(len(words))], plan.gaps)
+
+
+def _splice(
+    preprocessor: Preprocessor, source: str, words: list[Word], request: Request, output: Output
+) -> tuple[Output, list[Edit]]:
+    """The output as the user gets it, since splicing leaves out what it cannot make sound, and its edits."""
+    if output.keys == request.keys:
+        return output, []
+    form = preprocessor.form
+    edits = output_edits(source, words, preprocessor.subwords.decode(output.tokens), form, request.kept)
+    start = min([words[0].start, *(edit.start for edit in edits[:1])])
+    end = max([words[-1].end, *(edit.end for edit in edits[-1:])])
+    keys = tuple(word_keys(form.words(apply_edits(source, edits, start, end))))
+    return (output if keys == output.keys else output._replace(keys=keys, confidence=None)), edits

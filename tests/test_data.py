@@ -105,11 +105,11 @@ def test_prepare_holds_out_valid_uses_an_edited_dictionary_and_prints_a_summary(
     (tmp_path / "edited.tsv").write_text("low\tthe\t9\n")
     shutil.copy(corpus / "test.negative.txt", tmp_path / "low.txt")
     with (tmp_path / "low.txt").open("a") as file:
-        file.write("<br />")
+        file.write("<br />\nThe key is " + "x7" * 40)
     pairs = [f"low={tmp_path / 'low.txt'}", f"high={corpus / 'valid.positive.txt'}"]
     options = ["--out", tmp_path / "out", "--masker", "dictionary", "--dictionary", tmp_path / "edited.tsv"]
     printed = command("prepare", *pairs, *options)
-    assert "left out 1 train lines of low that have no word" in printed.err
+    assert "2 train lines of low have no word, or one of over 64 characters" in printed.err
     assert "only 57 distinct sentences" in printed.err and "--method infill" in printed.err
     for part in ("classifier accuracy on valid", "words masked", "low: 19 train, 1 valid", "1 markers: the"):
         assert part in printed.out

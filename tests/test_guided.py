@@ -11,12 +11,12 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mask_transformer_plugin import InputError
+from mask_transformer_plugin import InputError, rewriting
 from mask_transformer_plugin.data.datasets import pad_tokens
 from mask_transformer_plugin.decoding import guided
 from mask_transformer_plugin.decoding.choice import leftover, phrase_overlap, phrases
 from mask_transformer_plugin.decoding.controls import Controls
-from mask_transformer_plugin.decoding.edits import apply_edits, output_edits
+from mask_transformer_plugin.decoding.edits import apply_edits, mask_edits, output_edits
 from mask_transformer_plugin.decoding.filling import Filling
 from mask_transformer_plugin.decoding.hypothesis import Plan, Request
 from mask_transformer_plugin.decoding.plans import first_plans, wider_plans
@@ -94,6 +94,13 @@ def test_masks_widen_only_where_the_style_has_not_changed(positive, negative, mo
 def test_deleting_is_always_a_candidate(positive):
     best = positive("The soup was [[awful]] and fresh.", marked=True, nbest=20)
     assert "The soup was and fresh." in [each.text for each in [best, *best.alternatives]]
+
+
+@pytest.mark.parametrize(("text", "masked"), [("a b.", "a b <mask>."), ("a b", "a b <mask>")])
+def test_a_phrase_may_be_added_at_the_end(text, masked):
+    words = split_words(text)
+    plan = first_plans(Request(None, tuple(word.text for word in words), 1), [0, 1])[-1]
+    assert apply_edits(text, mask_edits(text, words, [False] * len(words), plan.gaps)) == masked
 
 
 def test_a_sentence_that_passes_as_it_is_may_stay(positive):
@@ -197,6 +204,33 @@ def test_names_numbers_addresses_and_unknown_words_survive_unasked(positive):
         positive(*(f"The {fact} was awful." for fact in facts), strength=1), facts, strict=True
     ):
         assert fact in result.text and "awful" not in result.text
+
+
+@BOTH
+def test_addresses_blobs_lone_numbers_and_tabs_stay(positive, decoding):
+    blob = "xq7Z" * 2000
+    address, long, columns = positive(
+        "The soup was awful, write to rude.waiter@soup.example today.",
+        f"The soup was awful {blob} and the waiter was rude.",
+        "1\tawful\tThe waiter was rude.\t0",
+        decoding=decoding,
+    )
+    assert "rude.waiter@soup.example" in address.text
+    assert blob in long.text and long.edits
+    assert columns.text.startswith("1\t") and columns.text.endswith("\t0") and columns.text.count("\t") == 3
+
+
+def test_the_confidence_is_that_of_the_text_that_is_returned(positive, monkeypatch):
+    assert not positive("The soup was awful.").flagged
+    monkeypatch.setattr(rewriting, "output_edits", lambda *_: [])  # as if no change could be made sound
+    assert positive("The soup was awful.").flagged
+
+
+def test_overlapping_matches_cover_their_words_and_no_others(model_folder):
+    preprocessor, text = load_model(model_folder).preprocessor, "a bb c d ee f g"
+    controls, words = Controls(preprocessor, "guided", add=["a bb c", "bb", "/e f/"]), split_words(text)
+    request = controls.request(controls.find(text), words, preprocessor.mask([words], 0)[0], 1)
+    assert request.required == {0, 1, 2, 4, 5}
 
 
 def test_a_kept_word_is_not_spliced_over_when_a_longer_match_crosses_it():

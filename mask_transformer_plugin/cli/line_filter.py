@@ -27,7 +27,7 @@ _CHARACTERS_PER_BATCH = 1 << 18
 def add_filter_options(parser: argparse.ArgumentParser) -> None:
     add_input_options(parser)
     add = parser.add_argument
-    add("--model", required=True, help="a model folder")
+    add("--model", required=True, help="a model folder, or yelp for the one in the package")
     add("--out", type=Path, metavar="FILE", help="write here, as a workbook needs (default: stdout)")
     add("--overwrite", action="store_true", help="replace an earlier file")
     add("--json", action="store_true", help="write an object for each line or row, with its edits")

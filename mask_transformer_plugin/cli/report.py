@@ -27,7 +27,7 @@ _TEXTS_PER_BATCH = 256
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_input_options(parser)
     add = parser.add_argument
-    add("--model", required=True, help="a model folder")
+    add("--model", required=True, help="a model folder, or yelp for the one in the package")
     add("--out", type=Path, required=True, metavar="PAGE.html", help="the page to write")
     add("--overwrite", action="store_true", help="replace a file that is not an earlier report")
     add("--device", help="such as cpu or cuda:1 (default: a CUDA GPU if there is one)")

@@ -39,13 +39,12 @@ class _Part:
     """One indexed dataset, whose items are slices of the mapped file."""
 
     def __init__(self, prefix: Path, dtype: type) -> None:
-        index = MMapIndexedDataset.Index(f"{prefix}.idx")
-        self.sizes = np.array(index.sizes)  # a copy, since the index closes its own map
-        self._bounds = np.concatenate([[0], np.cumsum(self.sizes, dtype=np.int64)])
+        self.index = MMapIndexedDataset.Index(f"{prefix}.idx")
         self._values: np.ndarray = np.asarray(np.memmap(f"{prefix}.bin", dtype, mode="r"))
 
-    def __getitem__(self, index: int) -> np.ndarray:
-        return self._values[self._bounds[index] : self._bounds[index + 1]]
+    def __getitem__(self, item: int) -> np.ndarray:
+        start = self.index._pointers[item] // self._values.itemsize
+        return self._values[start : start + self.index.sizes[item]]
 
 
 class IndexedSplit:
@@ -58,8 +57,10 @@ class IndexedSplit:
         self._masking = masking
         self._parts = {part: _Part(folder / f"{split}.{part}", dtype) for part, dtype in _PARTS.items()}
         self.counts = counts
-        self.styles = np.repeat(np.arange(len(counts)), counts)  # [sentences]
-        self.sizes = self._parts["tokens"].sizes  # [sentences], in tokens
+        self.styles = np.repeat(np.arange(len(counts), dtype=np.int16), counts)  # [sentences]
+        self.sizes = np.array(
+            self._parts["tokens"].index.sizes
+        )  # in tokens; a copy, since the index closes its map
 
     def __len__(self) -> int:
         return len(self.styles)

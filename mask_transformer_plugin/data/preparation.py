@@ -20,6 +20,7 @@ from ..ranking.training import calibrate, train_ranker
 from ..storage import file_digest
 from ..text.corpus import Corpus, hold_out_valid
 from ..text.form import TextForm
+from ..text.sentences import LONGEST_WORD
 from ..text.subwords import Subwords
 from ..text.words import split_words, word_keys
 from .documents import split_documents
@@ -63,7 +64,7 @@ def prepare(corpus: Corpus, out: Path, settings: PreparationSettings, *, overwri
 
     with PREPARED_FORMAT.create(out, overwrite=overwrite) as (staging, manifest):
         # Held out first, so that no document has sentences on both sides.
-        corpus = split_documents(hold_out_valid(_without_wordless_lines(corpus), settings.seed))
+        corpus = _without_unusable_lines(split_documents(hold_out_valid(corpus, settings.seed)))
         _warn_of_too_little(corpus.splits["train"])
         preprocessor, longest = _learn_preprocessor(corpus, settings)
         manifest |= preprocessor.save(staging)
@@ -95,19 +96,25 @@ def _warn_of_too_little(train: dict[str, list[str]]) -> None:
     )
 
 
-def _without_wordless_lines(corpus: Corpus) -> Corpus:
-    """Such as markup alone. The test split stays whole, since its outputs must match its lines."""
+def _without_unusable_lines(corpus: Corpus) -> Corpus:
+    """Such as markup alone, or a blob. The test split stays whole, since its outputs must match its lines."""
     splits = {split: dict(groups) for split, groups in corpus.splits.items()}
     for split in sorted(splits.keys() - {"test"}):
         for style, lines in splits[split].items():
-            splits[split][style] = kept = [line for line in lines if line[0].isalpha() or split_words(line)]
+            splits[split][style] = kept = list(filter(_is_usable, lines))
+            what = f"{len(lines) - len(kept)} {split} lines of {style} have no word"
+            what += f", or one of over {LONGEST_WORD} characters"
             if not kept:
-                raise InputError(f"no {split} line of {style} has a word")
+                raise InputError(f"all {what}")
             if len(kept) < len(lines):
-                logger.warning(
-                    "left out %d %s lines of %s that have no word", len(lines) - len(kept), split, style
-                )
+                logger.warning("%s, and are left out", what)
     return Corpus(corpus.styles, splits)
+
+
+def _is_usable(line: str) -> bool:
+    if line[:1].isalpha() and max(map(len, line.split())) <= LONGEST_WORD:  # most lines, and quickly
+        return True
+    return 0 < max((len(word.text) for word in split_words(line)), default=0) <= LONGEST_WORD
 
 
 def _at_most(train: dict[str, list[str]], seed: int) -> dict[str, list[str]]:

@@ -1,6 +1,7 @@
 """The user's wishes: how strongly to transfer, what to keep, and what to mask."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -70,9 +71,8 @@ class Controls:
         addresses = (
             [match.span() for match in _ADDRESS.finditer(text)] if _MAY_HAVE_ADDRESS.search(text) else []
         )
-        return Found(
-            text, self._keep.find(text), self._add.find(text), self._ban.find(text), addresses, marks
-        )
+        lists = (self._keep.find(text), self._add.find(text), self._ban.find(text), addresses, marks)
+        return Found(text, *map(_merged, lists))
 
     def request(
         self,
@@ -92,18 +92,16 @@ class Controls:
                 scores=[0.0 if index in banned else score for index, score in enumerate(sentence.scores)],
                 flags=[masked and index not in banned for index, masked in enumerate(sentence.flags)],
             )
-        facts = _covered(words, found.addresses)
         if self.guided:
-            facts = facts.union(self._facts(found.text, words, keys, sentence.style, target))
+            facts = self._facts(found.text, words, keys, sentence.style, target)
         else:  # the masker's choice stands, but the generator may not garble what it has never seen
             knows = self._preprocessor.ranker.knows
-            unknown = [index for index, key in enumerate(keys) if not knows(key)]
-            facts = frozenset(index for index in facts.union(unknown) if not sentence.flags[index])
+            facts = (index for index, key in enumerate(keys) if not (knows(key) or sentence.flags[index]))
+        kept |= _covered(words, found.addresses).union(facts) - required
         endings = self._preprocessor.form.clitics
         clitics = frozenset(
             index for index, key in enumerate(keys) if "'" in key and index and key in endings
         )
-        kept |= facts - required
         return Request(sentence, keys, target, kept, required, bool(found.marks), clitics, verdict)
 
     def writes_banned(self, source: tuple[str, ...], output: tuple[str, ...]) -> bool:
@@ -138,11 +136,21 @@ class Found(NamedTuple):
     marks: Sequence[Span]
 
 
+def _merged(spans: Sequence[Span]) -> list[Span]:
+    """In order and without overlaps, so that they can be searched."""
+    merged: list[Span] = []
+    for start, end in sorted(spans):
+        if merged and start <= merged[-1][1]:
+            merged[-1] = merged[-1][0], max(end, merged[-1][1])
+        else:
+            merged.append((start, end))
+    return merged
+
+
 def _covered(words: Sequence[Word], spans: Sequence[Span]) -> frozenset[int]:
     if not spans:
         return frozenset()
+    before_end = (bisect_left(spans, (word.end,)) for word in words)  # how many start before each word ends
     return frozenset(
-        index
-        for index, word in enumerate(words)
-        if any(start < word.end and word.start < end for start, end in spans)
+        index for index, count in enumerate(before_end) if count and spans[count - 1][1] > words[index].start
     )

@@ -24,18 +24,19 @@ class Edit:
     new: str
 
 
-def apply_edits(source: str, edits: Iterable[Edit]) -> str:
-    parts, position = [], 0
+def apply_edits(source: str, edits: Iterable[Edit], start: int = 0, end: int | None = None) -> str:
+    """`source[start:end]`, in which the edits lie, with them applied."""
+    parts, position = [], start
     for edit in edits:
         parts += [source[position : edit.start], edit.new]
         position = edit.end
-    return "".join([*parts, source[position:]])
+    return "".join([*parts, source[position:end]])
 
 
 def mask_edits(
     source: str, words: Sequence[Word], flags: Sequence[bool], gaps: Iterable[int] = ()
 ) -> list[Edit]:
-    """One mask for each run of flagged words, and one before each of `gaps`. Markup parts a run."""
+    """One mask for each run of flagged words, and one before each word of `gaps`. Markup parts a run."""
     edits, first = [], None
     for index, masked in enumerate([*flags, False]):
         if masked and first is None:
@@ -45,8 +46,14 @@ def mask_edits(
             first = None
     for gap in gaps:
         if not any(flags[max(0, gap - 1) : gap + 1]):
-            text, start, _, _ = words[gap]
-            edits.append(Edit(start, start, "", MASK_TEXT + " " * (not is_unspaced(text[0]))))
+            text, start, end, _ = words[min(gap, len(words) - 1)]
+            space = " " * (not is_unspaced(text[0]))
+            if gap == len(words):
+                edits.append(Edit(end, end, "", space + MASK_TEXT))
+            elif gap and words[gap - 1].end == start:  # before a mark that clings
+                edits.append(Edit(start, start, "", space + MASK_TEXT))
+            else:
+                edits.append(Edit(start, start, "", MASK_TEXT + space))
             edits.sort(key=lambda edit: edit.start)
     return edits
 

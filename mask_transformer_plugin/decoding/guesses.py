@@ -81,9 +81,9 @@ class Guesser:
         if (outline := self._outlines.get(plan)) is None:
             words, gaps = plan
             starts = {word for word in words if word - 1 not in words} | gaps
-            following = {word + 1 for word in words if word + 1 < len(self._keys)}.union(gaps) - words
+            following = {word + 1 for word in words}.union(gaps) - words - {len(self._keys)}
             undone = sum([self.holds[word] for word in words])
-            undone += _TURNED * sum([max(self.holds[gap : gap + 2]) for gap in gaps])
+            undone += _TURNED * sum([max(self.holds[gap : gap + 2], default=0) for gap in gaps])
             fluency = sum([self._oddness[word] - _LOST_WORD for word in words])
             fluency += _SURE_PART * sum([self._oddness[word] for word in following])
             outline = _Outline(

@@ -22,6 +22,8 @@ def rank_words(request: Request, holds: Sequence[float]) -> list[int]:
 def first_plans(request: Request, ranked: Sequence[int]) -> list[Plan]:
     if request.required or request.by_hand:
         return [Plan(request.required)] if request.required else []
+    if not ranked:
+        return []
     plans = [
         Plan(frozenset([ranked[rank] for rank in ranks])) for ranks in _FIRST_SETS if ranks[-1] < len(ranked)
     ]
@@ -30,6 +32,9 @@ def first_plans(request: Request, ranked: Sequence[int]) -> list[Plan]:
         plans += [Plan(frozenset([word, beside])) for beside in (word - 1, word + 1) if beside in ranked]
         gaps = [gap for gap in (word, word - 1) if gap >= 0 and not {gap - 1, gap} <= request.kept]
         plans += [Plan(gaps=frozenset([gap])) for gap in gaps]
+    end = len(request.keys) - is_punctuation(request.keys[-1])
+    if not {end - 1, end} <= request.kept:  # some styles are a phrase that is added there
+        plans.append(Plan(gaps=frozenset([end])))
     return _with_whole_words(request, plans)
 
 

@@ -13,9 +13,10 @@ from .words import Word, is_symbol, is_unspaced
 # It chooses only the abbreviations; the library knows every script's marks. A cut too many costs little.
 _LANGUAGE = "en"
 _WINDOW, _CONTEXT = 2000, 100  # characters; the library's time grows faster than its input
+LONGEST_WORD = 64  # characters
 _HIDDEN = "\0"  # inline markup
 
-_BREAKS = r"\n\r\v\f\x1c-\x1e\x85\u2028\u2029"
+_BREAKS = r"\t\n\r\v\f\x1c-\x1e\x85\u2028\u2029"
 _LINE = regex.compile(rf"[^{_BREAKS}]+")
 _MAY_END = regex.compile(rf"[\p{{Sentence_Terminal}}…<{_BREAKS}\p{{Thai}}\p{{Lao}}]")
 # The library never cuts inside quotes or brackets, which may hold a whole review, and refuses surrogates.
@@ -49,13 +50,19 @@ def sentence_spans(text: str) -> list[tuple[int, int]]:
 def split_sentences(
     text: str, words: Sequence[Word], longest: int, clitics: Collection[str] = ()
 ) -> Iterator[list[Word]]:
-    """Yield the sentences among the `words` of `text`. One of over `longest` words is cut further."""
+    """Yield the sentences among the `words` of `text`. One of over `longest` words is cut further.
+
+    An overlong word, such as a key or a blob, belongs to none, and ends the sentence before it.
+    """
     cuts = [0, len(words)] if words else []
     if _MAY_END.search(text.rstrip(".!?。 ")):
         starts = [word.start for word in words]
         cuts = sorted({*cuts, *(bisect_left(starts, start) for start, _ in sentence_spans(text))})
+    overlong = {index for index, word in enumerate(words) if len(word.text) > LONGEST_WORD}
+    if overlong:
+        cuts = sorted({*cuts, *overlong, *(index + 1 for index in overlong)})
     for start, end in pairwise(cuts):
-        while start < end:
+        while start < end and start not in overlong:
             cut = end if end - start <= longest else _cut(words, start, end, longest, clitics)
             piece = list(words[start:cut])
             if not piece[0].spaced:

@@ -24,6 +24,7 @@ _SECONDS_BETWEEN_LOOKS = 0.25
 class Run:
     seconds: float = 0.0
     megabytes: float = 0.0  # the peak of the process and its children together; shared pages count once
+    own_megabytes: float = 0.0  # the first process's peak without mapped files, which the system can drop
     output: str = ""
 
 
@@ -35,6 +36,8 @@ def watched(command: Sequence[object], **pipes: Any) -> Iterator[tuple[subproces
     def watch(process: psutil.Process) -> None:
         while not ended.wait(_SECONDS_BETWEEN_LOOKS):
             with suppress(psutil.Error):
+                own = process.memory_info()
+                run.own_megabytes = max(run.own_megabytes, (own.rss - own.shared) / 1e6)
                 family = [process, *process.children(recursive=True)]
                 # Sharing out the pages is slow, so it is done only where something can be shared.
                 sizes = [each.memory_info().rss for each in family]

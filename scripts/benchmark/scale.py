@@ -42,7 +42,11 @@ def measure_scale(corpus: Path, out: Path) -> dict[str, Row]:
             "train": ["fairseq-train", folder / size, *PLUGIN, *training, "--save-dir", folder / "unsaved"],
         }.items():
             run = run_command(*command)
-            rows[f"{work} {size}"] = {"seconds": run.seconds, "megabytes": run.megabytes}
+            rows[f"{work} {size}"] = {
+                "seconds": run.seconds,
+                "megabytes": run.megabytes,
+                "own": run.own_megabytes,
+            }
 
     lines = read_lines(corpus / "train.neg.txt")
     command = [

@@ -1,0 +1,165 @@
+"""The tables of docs/speed.md, each between the comments `<!-- NAME -->` and `<!-- end -->` there."""
+
+import os
+import platform
+import re
+from collections.abc import Iterator, Sequence
+from importlib.metadata import version
+from pathlib import Path
+from statistics import median, quantiles
+
+from measuring import Row
+
+from mask_transformer_plugin.storage import write_text
+
+Results = dict[str, dict[str, Row]]
+Table = list[Sequence[str]]
+
+
+def write_tables(results: Results, page: Path) -> str:
+    """Replace the tables for which there are results, and return them."""
+    blocks = {"machine": _machine()} | {name: _markdown(table) for name, table in _tables(results)}
+    text = page.read_text(encoding="utf-8")
+    for name, block in blocks.items():
+        before, rest = text.split(f"<!-- {name} -->\n")
+        text = f"{before}<!-- {name} -->\n{block}\n{rest[rest.index('<!-- end -->') :]}"
+    write_text(page, text)
+    return "\n\n".join(blocks.values())
+
+
+def _machine() -> str:
+    cpu = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    libraries = ", ".join(f"{name} {version(name)}" for name in ("torch", "fairseq", "ctranslate2"))
+    return f"{len(os.sched_getaffinity(0))} cores of {cpu[1] if cpu else platform.machine()}; {libraries}."
+
+
+def _tables(results: Results) -> Iterator[tuple[str, Table]]:
+    if {"training", "recipe", "decoding"} <= results.keys():
+        yield "targets", _targets(results)
+    for part, table in (
+        ("training", _training),
+        ("recipe", _recipe),
+        ("decoding", _decoding),
+        ("scale", _scale),
+    ):
+        if part in results:
+            yield part, table(results[part])
+    if "decoding" in results:
+        yield "latency", _latency(results["decoding"])
+
+
+def _targets(results: Results) -> Table:
+    rows = results["decoding"] | {f"training {name}": row for name, row in results["training"].items()}
+    rate = {name: median(row["rates"]) for name, row in rows.items() if "rates" in row}
+    half_epoch = results["training"]["stock"]["epoch_tokens"] / 2 / rate["training stock"]
+    recipe = results["recipe"]["yelp-fast"]["seconds"] / half_epoch
+    ours, rival = (median(rows[f"{name} latency"]["milliseconds"]) for name in ("our", "rival"))
+
+    def speed(work: str, name: str, against: str, rival: str, target: float) -> list[str]:
+        ratio = rate[name] / rate[against]
+        return [work, rival, f"{ratio:.2f} ×", f"{target:g} × or more", _yes(ratio >= target)]
+
+    def time(work: str, rival: str, ratio: float) -> list[str]:
+        return [work, rival, f"{ratio:.2f} ×", "1 × or less", _yes(ratio <= 1)]
+
+    return [
+        ["work", "against", "ratio", "goal", "met"],
+        time("Time of `yelp-fast`", f"half an epoch of the stock model ({half_epoch / 60:.1f} min)", recipe),
+        speed("Greedy decoding at the paper's sizes", "ours", "stock", "the stock model", 2),
+        speed("`transfer`, plain", "plain", "ctranslate2", "CTranslate2 int8", 1.5),
+        speed("`transfer`, guided", "guided", "stock", "the stock model, greedy", 1),
+        time("Time of one sentence, plain", "CTranslate2 int8", ours / rival),
+        speed("Reconstruction at the paper's sizes", "training ours", "training stock", "the stock model", 1),
+    ]
+
+
+def _training(rows: dict[str, Row]) -> Table:
+    names = {"stock": "stock `transformer`", "ours": "`mask_transformer`"}
+    return [
+        ["model", "target tokens a second", "peak MB", "bits a token after 40 updates"],
+        *(
+            [names[name], _spread(row["rates"]), _megabytes(row), f"{row['loss']:.1f}"]
+            for name, row in rows.items()
+        ),
+    ]
+
+
+def _recipe(rows: dict[str, Row]) -> Table:
+    row, scores = rows["yelp-fast"], ("acc", "self_bleu", "ref_bleu", "ppl", "top10")
+    return [
+        ["recipe", "minutes", "peak MB", "ACC", "self-BLEU", "ref-BLEU", "PPL", "top10"],
+        [
+            "`yelp-fast`",
+            f"{row['seconds'] / 60:.1f}",
+            _megabytes(row),
+            *(f"{row[name]:.1f}" for name in scores),
+        ],
+    ]
+
+
+def _decoding(rows: dict[str, Row]) -> Table:
+    names = {
+        "stock": "stock `transformer` in `fairseq-generate`",
+        "ctranslate2": "the same under CTranslate2 int8",
+        "ours": "`mask_transformer` in `fairseq-generate`",
+    }
+    return [
+        ["system", "sentences a second", "peak MB", "ACC", "self-BLEU"],
+        *(
+            [
+                names.get(name, f"`transfer`, {name}"),
+                _spread(row["rates"]),
+                _megabytes(row),
+                *(f"{row[score]:.1f}" for score in ("acc", "self_bleu")),
+            ]
+            for name, row in rows.items()
+            if "rates" in row
+        ),
+    ]
+
+
+def _latency(rows: dict[str, Row]) -> Table:
+    table: Table = [["system", "ms for one sentence: median (10th to 90th percentile)", "peak MB"]]
+    for name, system in (("rival", "CTranslate2 int8"), ("our", "`StyleTransfer`, plain")):
+        row = rows[f"{name} latency"]
+        tenths = quantiles(row["milliseconds"], n=10)
+        table.append([system, f"{tenths[4]:.1f} ({tenths[0]:.1f} to {tenths[-1]:.1f})", _megabytes(row)])
+    return table
+
+
+def _scale(rows: dict[str, Row]) -> Table:
+    table: Table = [["work", "measure", "usual size", "ten times that", "ratio"]]
+    for work, name, measure, description in (
+        ("`prepare`: Yelp", "prepare", "seconds", "seconds"),
+        ("", "prepare", "megabytes", "peak MB"),
+        ("`fairseq-train`: 100 updates on that", "train", "megabytes", "peak MB"),
+        ("", "train", "own", "peak MB without mapped files"),
+        ("`transfer`, plain: 100,000 lines", "transfer", "seconds", "seconds"),
+        ("", "transfer", "megabytes", "peak MB"),
+        ("A sentence's length, plain", "plain", "milliseconds", "ms"),
+        ("A sentence's length, guided", "guided", "milliseconds", "ms"),
+    ):
+        values = [rows[f"{name} {size}"][measure] for size in ("small", "large")]
+        shown = [f"{value:,.{int(measure == 'milliseconds')}f}" for value in values]
+        table.append([work, description, *shown, f"{values[1] / values[0]:.2f}"])
+    return table
+
+
+def _spread(values: list[float]) -> str:
+    return f"{median(values):,.0f} ({min(values):,.0f} to {max(values):,.0f})"
+
+
+def _megabytes(row: Row) -> str:
+    return f"{row['megabytes']:,.0f}"
+
+
+def _yes(is_met: bool) -> str:
+    return "yes" if is_met else "**no**"
+
+
+def _markdown(table: Table) -> str:
+    header, *rows = table
+    rule = [
+        "---:" if all(row[column][:1].isdigit() for row in rows) else "---" for column in range(len(header))
+    ]
+    return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
