@@ -9,6 +9,7 @@ from typing import Any
 import torch
 
 from .decoding.controls import DEFAULT_STRENGTH, GUIDED, Controls
+from .decoding.ctranslate import TORCH, engine_for
 from .decoding.decoder import FLAGGED_BELOW
 from .decoding.edits import Edit, apply_edits, mask_edits
 from .devices import default_device, usable_device
@@ -39,19 +40,23 @@ class Result:
 class StyleTransfer:
     """A trained model. Get one from `StyleTransfer.load`."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, engine: str = TORCH) -> None:
         self._model = model
+        self._engine = engine_for(engine, model.generator, model.preprocessor.subwords)
 
     @classmethod
     def load(
-        cls, model: str | os.PathLike[str], *, device: str | torch.device | None = None
+        cls, model: str | os.PathLike[str], *, device: str | torch.device | None = None, engine: str = TORCH
     ) -> "StyleTransfer":
-        """Open a model folder, or the shipped "yelp", on `device`: by default a CUDA GPU if there is one."""
+        """Open a model folder, or the shipped "yelp", on `device`: by default a CUDA GPU if there is one.
+
+        The `engine` "ctranslate2" does greedy plain decoding alone, faster and in int8.
+        """
         loaded = load_model(_folder_of(model))
         device = default_device() if device is None else usable_device(device)
         loaded.generator.to(device)
         loaded.preprocessor.ranker.to(device)
-        return cls(loaded)
+        return cls(loaded, engine)
 
     @property
     def styles(self) -> list[str]:
@@ -125,7 +130,7 @@ class StyleTransfer:
         found = [
             controls.find(*take_marks(text)) if marked else controls.find(text) for text in _as_list(texts)
         ]
-        rewritten = rewrite(self._model, found, controls, source, target, nbest)
+        rewritten = rewrite(self._model, found, controls, source, target, nbest, self._engine)
         return [(_result(each.text, own), own) for each, own in zip(found, rewritten, strict=True)]
 
 

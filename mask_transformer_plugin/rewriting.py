@@ -7,10 +7,12 @@ from typing import NamedTuple
 from .data.preprocessor import Preprocessor
 from .data.sentence import Sentence
 from .decoding.controls import Controls, Found
+from .decoding.ctranslate import ENGINE_LIMIT, CTranslateGreedy
 from .decoding.decoder import Decoder
 from .decoding.edits import Edit, apply_edits, mask_edits, output_edits
 from .decoding.hypothesis import Output, Plan, Request
 from .decoding.search import plain_search
+from .errors import InputError
 from .model_folder import Model
 from .ranking.ranker import Verdict
 from .text.sentences import split_sentences
@@ -59,7 +61,13 @@ def read_pieces(model: Model, sources: Sequence[str], style: int | None, *, judg
 
 
 def rewrite(
-    model: Model, texts: Sequence[Found], controls: Controls, style: int | None, target: int, nbest: int
+    model: Model,
+    texts: Sequence[Found],
+    controls: Controls,
+    style: int | None,
+    target: int,
+    nbest: int,
+    engine: CTranslateGreedy | None,
 ) -> list[list[Rewritten]]:
     preprocessor = model.preprocessor
     pieces = read_pieces(model, [found.text for found in texts], style, judge=controls.guided)
@@ -67,9 +75,10 @@ def rewrite(
     requests = [
         controls.request(found, piece.words, piece.sentence, target, piece.verdict) for found, piece in cases
     ]
-    plain = plain_search(
-        model.generator, preprocessor.subwords, 1 if controls.guided else max(controls.beam, nbest)
-    )
+    beam = 1 if controls.guided else max(controls.beam, nbest)
+    if engine and (controls.guided or beam > 1):
+        raise InputError(ENGINE_LIMIT)
+    plain = plain_search(model.generator, preprocessor.subwords, beam, engine=engine)
     decoder = Decoder(model.generator, preprocessor, controls, plain)
     spliced = [
         [_splice(preprocessor, found.text, piece.words, request, output) for output in own]

@@ -8,11 +8,12 @@ import torch
 from fairseq.sequence_generator import SequenceGenerator
 from pytest import approx
 
-from mask_transformer_plugin import InputError
+from mask_transformer_plugin import InputError, StyleTransfer
 from mask_transformer_plugin.cli.workers import shared_among
 from mask_transformer_plugin.data.datasets import encoder_input, pad_tokens
 from mask_transformer_plugin.data.prepared import PreparedFolder
 from mask_transformer_plugin.data.vocabulary import fairseq_dictionary
+from mask_transformer_plugin.decoding.ctranslate import ENGINES, CTranslateGreedy
 from mask_transformer_plugin.decoding.greedy import Greedy
 from mask_transformer_plugin.decoding.hypothesis import Plan
 from mask_transformer_plugin.decoding.search import keep_to_text
@@ -57,14 +58,37 @@ def test_greedy_decoding_gives_fairseq_s_tokens_and_scores(loaded, sentences, tr
     rows = [sentence.masked_tokens(1 - sentence.style) for sentence in sentences]
     stock = fairseq_search(generator, subwords, max_len_b=limit, len_penalty=0.5)
     sample = {"net_input": encoder_input(rows)}
-    drafted = [Greedy(generator, subwords, scored=True)([row], [limit])[0] for row in rows]
+    drafted = [Greedy(generator, subwords)([row], [limit], scored=True)[0] for row in rows]
     for (wanted,), (found,), alone in zip(
-        stock(sample), GreedyGenerator(stock, subwords).generate(None, sample), drafted, strict=True
+        stock(sample),
+        GreedyGenerator(stock, Greedy(generator, subwords)).generate(None, sample),
+        drafted,
+        strict=True,
     ):
         assert found["tokens"].tolist() == alone.tokens == wanted["tokens"].tolist()
         assert found["score"] == approx(float(wanted["score"]), abs=1e-3)
         for scores in (found["positional_scores"].tolist(), alone.scores):
             assert scores == approx(wanted["positional_scores"].tolist(), abs=1e-3)
+
+
+def test_ctranslate2_gives_torch_s_outputs_in_fp32_and_most_of_them_in_int8(
+    loaded, sentences, model_folder, negative
+):
+    generator, subwords = loaded.generator, loaded.preprocessor.subwords
+    rows, limits = [each.masked_tokens(1 - each.style) for each in sentences], [5, 50] * (len(sentences) // 2)
+    wanted = Greedy(generator, subwords)(rows, limits, scored=True)
+    found = CTranslateGreedy(generator, subwords, "float32")(rows, limits, scored=True)
+    assert [each.tokens for each in found] == [each.tokens for each in wanted]
+    assert [sum(each.scores) for each in found[1::2]] == approx(
+        [sum(each.scores) for each in wanted[1::2]], abs=0.01
+    )
+    exact, fast = (StyleTransfer.load(model_folder, device="cpu", engine=name) for name in ENGINES)
+    pairs = zip(
+        *(model.transfer(negative, "positive", decoding="plain") for model in (exact, fast)), strict=True
+    )
+    assert sum(first.text == second.text for first, second in pairs) >= 0.75 * len(negative)
+    with pytest.raises(InputError, match="greedy decoding alone"):
+        fast.transfer(negative, "positive")
 
 
 def test_drafts_save_most_passes(loaded, sentences):
@@ -110,10 +134,21 @@ def test_batches_hold_every_sentence_once_and_stop_at_a_new_length_when_large_en
     assert all(len({max(1, lengths[index]) for index in batch}) == 1 for batch in batches)
 
 
-def test_workers_give_one_process_s_lines(model_folder, corpus, command, tmp_path):
+@pytest.mark.parametrize("options", [[], ["--decoding", "plain", "--engine", "ctranslate2"]])
+def test_workers_give_one_process_s_lines(model_folder, corpus, command, tmp_path, options):
     lines = (corpus / "train.negative.txt").read_text().splitlines()[:101]
     (tmp_path / "in").write_text("\n".join(lines))
-    line = ["transfer", "--model", model_folder, "--to", "positive", "--device", "cpu", tmp_path / "in"]
+    line = [
+        "transfer",
+        "--model",
+        model_folder,
+        "--to",
+        "positive",
+        "--device",
+        "cpu",
+        *options,
+        tmp_path / "in",
+    ]
     assert command(*line, "--workers", 3).out == command(*line, "--workers", 1).out != "\n".join([*lines, ""])
 
 

@@ -20,7 +20,7 @@ from .workers import Process, shared_among, worker_count
 logger = logging.getLogger(__name__)
 
 # Batches grow while they are answered quickly, so a slow model shows progress and a fast one has enough work.
-_FIRST_BATCH, _LARGEST_BATCH, _QUICK_SECONDS = 256, 4096, 3
+_FIRST_BATCH, _LARGEST_BATCH, _QUICK_SECONDS = 256, 4096, 8
 _CHARACTERS_PER_BATCH = 1 << 18
 
 

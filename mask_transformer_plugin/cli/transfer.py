@@ -15,6 +15,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_filter_options(parser)
     add_transfer_options(parser)
     parser.add_argument(
+        "--engine",
+        choices=["torch", "ctranslate2"],
+        default="torch",
+        help="ctranslate2 runs --decoding plain faster, in int8",
+    )
+    parser.add_argument(
         "--nbest", type=number(int, 1, 100), metavar="N", help="with --json: list the next best too"
     )
 
@@ -55,6 +61,6 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("--nbest needs --json, since plain output has one line for each line")
     from ..api import StyleTransfer
 
-    model = StyleTransfer.load(args.model, device=args.device)
+    model = StyleTransfer.load(args.model, device=args.device, engine=args.engine)
     process = partial(model.transfer, nbest=args.nbest or 1, **transfer_options(args))
     filter_lines(args, process, args.to, marked=args.marked)

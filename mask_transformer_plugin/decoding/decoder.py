@@ -14,7 +14,7 @@ from .guided import GuidedSearch
 from .hypothesis import Output, Plan, Request, Search
 
 FLAGGED_BELOW = 0.5  # the confidence under which a sentence counts as not transferred
-_REQUESTS_AT_ONCE = 512  # bounds the memory for their candidates
+_REQUESTS_AT_ONCE = 1024  # bounds the memory for their candidates
 
 
 class Decoder:

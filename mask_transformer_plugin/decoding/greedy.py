@@ -21,26 +21,27 @@ class Written(NamedTuple):
 
 
 class Greedy:
-    def __init__(self, generator: StyleGenerator, subwords: Subwords, *, scored: bool = False) -> None:
-        self._generator, self._scored = generator, scored
-        self._first_printable = subwords.first_printable_id
+    def __init__(self, generator: StyleGenerator, subwords: Subwords) -> None:
+        self._generator, self._first_printable = generator, subwords.first_printable_id
 
     @torch.inference_mode()
-    def __call__(self, inputs: Sequence[Sequence[int]], limits: Sequence[int]) -> list[Written]:
+    def __call__(
+        self, inputs: Sequence[Sequence[int]], limits: Sequence[int], *, scored: bool = False
+    ) -> list[Written]:
         """Each output has at least one token before its end-of-sentence, and at most its limit."""
         source = self._generator.encoder(pad_tokens(inputs).to(self._generator.device))
         if len(inputs) == 1:
-            return [self._with_drafts(source, inputs[0][1:], limits[0])]
-        return self._in_step(source, limits)
+            return [self._with_drafts(source, inputs[0][1:], limits[0], scored)]
+        return self._in_step(source, limits, scored)
 
-    def _in_step(self, source: Encoded, limits: Sequence[int]) -> list[Written]:
+    def _in_step(self, source: Encoded, limits: Sequence[int], scored: bool) -> list[Written]:
         decoder, state = self._generator.decoder, DecoderState()
         outputs = [Written([], []) for _ in limits]
         owners = list(range(len(limits)))
         tokens = torch.full((len(limits), 1), EOS, device=source.states.device)
         for step in range(max(limits) + 1):
             places = [0 if step == 0 else -1 if step == limits[owner] else step for owner in owners]
-            tokens, scores = self._choose(decoder.extend(tokens, source, state)[:, 0], places)
+            tokens, scores = self._choose(decoder.extend(tokens, source, state)[:, 0], places, scored)
             running = []
             for row, (owner, (token,), score) in enumerate(zip(owners, tokens.tolist(), scores, strict=True)):
                 written = outputs[owner]
@@ -57,7 +58,7 @@ class Greedy:
                 source = decoder.keep_rows(source, state, rows)
         return outputs
 
-    def _with_drafts(self, source: Encoded, masked: Sequence[int], limit: int) -> Written:
+    def _with_drafts(self, source: Encoded, masked: Sequence[int], limit: int, scored: bool) -> Written:
         """An output is mostly its input, so one pass checks the input up to its next mask as a guess."""
         decoder, state = self._generator.decoder, DecoderState()
         written, last, at = Written([], []), EOS, 0
@@ -69,7 +70,7 @@ class Greedy:
                 torch.tensor([[last, *draft]], device=source.states.device), source, state
             )
             places = [-1 if place == limit else place for place in range(step, step + len(draft) + 1)]
-            chosen, scores = self._choose(logits[0], places)
+            chosen, scores = self._choose(logits[0], places, scored)
             tokens = chosen[:, 0].tolist()
             right = next((i for i, guess in enumerate(draft) if guess != tokens[i]), len(draft))
             written.tokens.extend(tokens[: right + 1])
@@ -80,10 +81,12 @@ class Greedy:
             decoder.forget_after(state, len(written.tokens))
             if last in masked[at:]:  # the output has joined the input again
                 at = masked.index(last, at) + 1
+            elif masked[at] == MASK:  # a fill has begun, and most are one word
+                at += 1
 
-    def _choose(self, logits: Tensor, places: list[int]) -> tuple[Tensor, list[float]]:
+    def _choose(self, logits: Tensor, places: list[int], scored: bool) -> tuple[Tensor, list[float]]:
         """logits [rows, vocabulary] -> tokens [rows, 1]. A row may not end at place 0, and must at -1."""
-        if self._scored:
+        if scored:
             logits = logits.float().log_softmax(dim=-1)
         logits[:, :EOS] = logits[:, EOS + 1 : self._first_printable] = -math.inf
         if 0 in places:
@@ -91,4 +94,4 @@ class Greedy:
         if -1 in places:
             logits[[row for row, place in enumerate(places) if place == -1], EOS + 1 :] = -math.inf
         values, tokens = top_tokens(logits, 1)
-        return tokens, values[:, 0].tolist() if self._scored else [0.0] * len(places)
+        return tokens, values[:, 0].tolist() if scored else [0.0] * len(places)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import torch
@@ -15,6 +16,7 @@ from ..models.generator import StyleGenerator
 from ..models.infiller import Infiller
 from ..text.batching import batches_by_length
 from ..text.subwords import BOS, MASK, Subwords
+from .ctranslate import CTranslateGreedy
 from .greedy import Greedy
 from .hypothesis import Hypothesis, Search
 from .infill_search import InfillSearch
@@ -36,6 +38,7 @@ def plain_search(
     subwords: Subwords,
     beam: int = 1,
     *,
+    engine: CTranslateGreedy | None = None,
     scored: bool = False,
     temperature: float | None = None,
     top_k: int = 0,
@@ -44,7 +47,7 @@ def plain_search(
     if isinstance(model, Infiller):
         return InfillSearch(model, beam, temperature=temperature, top_k=top_k)
     return (
-        _GreedySearch(Greedy(model, subwords, scored=scored))
+        _GreedySearch(engine or Greedy(model, subwords), scored)
         if beam == 1
         else _BeamSearch(model, subwords, beam)
     )
@@ -56,8 +59,8 @@ def _limit(generator_input: Sequence[int]) -> int:
 
 
 class _GreedySearch:
-    def __init__(self, greedy: Greedy) -> None:
-        self._greedy = greedy
+    def __init__(self, greedy: Greedy | CTranslateGreedy, scored: bool) -> None:
+        self._greedy = partial(greedy, scored=scored)
 
     def __call__(self, sentences: Sequence[Sentence], targets: Sequence[int]) -> list[list[Hypothesis]]:
         inputs = list(map(Sentence.masked_tokens, sentences, targets))

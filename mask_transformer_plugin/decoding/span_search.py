@@ -21,6 +21,7 @@ from .top_tokens import top_tokens
 
 _TOKENS_PER_BATCH = 4096
 _LONGEST_FILL = 5  # subwords
+_NEVER = -1e9  # added, which is much faster than masking
 _HOPELESS = 7.0  # nats below a sentence's best
 
 
@@ -120,7 +121,7 @@ class SpanSearch:
             )
             opening = in_fill.eq(0) & joinable[paths.written[:, :, -1][free]]
             if opening.any():
-                scores.masked_fill_(opening.unsqueeze(1) & joining, -math.inf)
+                scores.addcmul_(opening.unsqueeze(1).float(), joining.float(), value=_NEVER)
             values, chosen = top_tokens(scores, self._beam)
             values.masked_fill_(in_fill.ge(_LONGEST_FILL).unsqueeze(1), -math.inf)
             costs[free], tokens[free] = torch.cat([closing, values], 1), torch.cat([closers, chosen], 1)

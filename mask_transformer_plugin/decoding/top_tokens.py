@@ -12,7 +12,7 @@ def top_tokens(logits: Tensor, count: int) -> tuple[Tensor, Tensor]:
     rows, size = logits.shape
     blocks = size // _BLOCK
     if rows < _FEW_ROWS or blocks < 4 * count or not logits.is_cpu:
-        return logits.topk(min(count, size))
+        return logits.max(dim=1, keepdim=True) if count == 1 else logits.topk(min(count, size))
     # The best tokens lie in the blocks with the best maxima, or in the tail that fills no block.
     maxima = logits[:, : blocks * _BLOCK].unflatten(1, (blocks, _BLOCK)).amax(dim=2)
     inside = maxima.topk(count).indices.unsqueeze(2) * _BLOCK + torch.arange(_BLOCK)

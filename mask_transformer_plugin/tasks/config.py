@@ -34,6 +34,7 @@ class MaskedStyleTransferConfig(FairseqDataclass):
     strength: float = _option(
         "from 0 to 1: higher changes the style more surely, and keeps less", DEFAULT_STRENGTH
     )
+    engine: str = _option("for greedy decoding: torch, or ctranslate2 (int8, on the CPU)", "torch")
     keep_file: Optional[str] = _option("words, phrases and /patterns/ that must survive, one a line")
     add_file: Optional[str] = _option("words, phrases and /patterns/ that are always masked, one a line")
     ban_file: Optional[str] = _option(

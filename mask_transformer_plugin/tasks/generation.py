@@ -13,7 +13,9 @@ from ..data.datasets import Batch
 from ..data.preprocessor import Preprocessor
 from ..data.sentence import Sentence
 from ..decoding.controls import DEFAULT_STRENGTH, Controls
+from ..decoding.ctranslate import ENGINE_LIMIT, CTranslateGreedy, engine_for
 from ..decoding.decoder import FLAGGED_BELOW, Decoder, plain_plan
+from ..decoding.greedy import Greedy
 from ..decoding.hypothesis import Output, Request
 from ..decoding.search import keep_to_text, plain_search
 from ..errors import InputError
@@ -47,15 +49,18 @@ class Generation:
     ) -> Any:
         """The generator for these options. `stock` builds fairseq's own."""
         search: Any = self
+        subwords = self._preprocessor.subwords
+        engine = engine_for(self._cfg.engine, models[0], subwords)
         if self._needs_decoder(models):
-            self._start(models, options)
+            self._start(models, options, engine)
         elif isinstance(search := stock(), SequenceGenerator):
-            keep_to_text(search, self._preprocessor.subwords)
+            keep_to_text(search, subwords)
             if is_plain_greedy(search, options):
-                return GreedyGenerator(search, self._preprocessor.subwords)
-        else:  # --score-reference
-            return search
-        return SeededBySentence(search, self._cfg.seed) if options.sampling else search
+                return GreedyGenerator(search, engine or Greedy(search.model.single_model, subwords))
+        if engine and (search is not self or self._controls.guided or options.beam > 1):
+            raise InputError(ENGINE_LIMIT)
+        is_sampled = options.sampling and not options.score_reference
+        return SeededBySentence(search, self._cfg.seed) if is_sampled else search
 
     def _needs_decoder(self, models: Sequence[StyleGenerator | Infiller]) -> bool:
         """If not, fairseq's own generator does the work, with all its options."""
@@ -63,7 +68,9 @@ class Generation:
         has_wishes = controls.strength != DEFAULT_STRENGTH or controls.has_word_lists or self._cfg.marked
         return isinstance(models[0], Infiller) or controls.guided or has_wishes
 
-    def _start(self, models: Sequence[StyleGenerator | Infiller], options: Any) -> None:
+    def _start(
+        self, models: Sequence[StyleGenerator | Infiller], options: Any, engine: CTranslateGreedy | None
+    ) -> None:
         model, guided = models[0], self._controls.guided
         unsupported = {
             "several checkpoints in --path": len(models) > 1,
@@ -85,6 +92,7 @@ class Generation:
             model,
             self._preprocessor.subwords,
             1 if guided else options.beam,
+            engine=engine,
             scored=True,
             temperature=options.temperature if options.sampling else None,
             top_k=options.sampling_topk,

@@ -8,8 +8,9 @@ from fairseq.search import BeamSearch
 from fairseq.sequence_generator import SequenceGenerator
 
 from ..data.datasets import Batch, Transfers
+from ..decoding.ctranslate import CTranslateGreedy
 from ..decoding.greedy import Greedy
-from ..text.subwords import EOS, PAD, Subwords
+from ..text.subwords import EOS, PAD
 
 Hypotheses = list[list[dict[str, Any]]]
 
@@ -40,8 +41,8 @@ def is_plain_greedy(search: SequenceGenerator, options: Any) -> bool:
 class GreedyGenerator:
     eos = EOS
 
-    def __init__(self, stock: SequenceGenerator, subwords: Subwords) -> None:
-        self._stock, self._greedy = stock, Greedy(stock.model.single_model, subwords, scored=True)
+    def __init__(self, stock: SequenceGenerator, greedy: Greedy | CTranslateGreedy) -> None:
+        self._stock, self._greedy = stock, greedy
 
     def generate(self, models: Any, sample: Batch, **unused: Any) -> Hypotheses:
         stock, inputs = self._stock, sample["net_input"]["src_tokens"]
@@ -50,7 +51,7 @@ class GreedyGenerator:
         penalty = stock.len_penalty if stock.normalize_scores else 0
         return [
             [as_fairseq(tokens, sum(scores) / len(scores) ** penalty, scores)]
-            for tokens, scores in self._greedy(rows, [max(1, limit)] * len(rows))
+            for tokens, scores in self._greedy(rows, [max(1, limit)] * len(rows), scored=True)
         ]
 
 

@@ -1,5 +1,6 @@
 """Every system on the valid split: in fairseq-generate, under CTranslate2, and through `transfer`."""
 
+import argparse
 import json
 import re
 import subprocess
@@ -8,6 +9,7 @@ import threading
 import time
 from pathlib import Path
 
+import torch
 from measuring import STYLES, Row, quality, run_command, watched
 from paper_models import PLUGIN, STOCK_TASK
 
@@ -18,6 +20,7 @@ from mask_transformer_plugin.text.lines import read_lines
 
 _REPEATS = 3
 _GREEDY = "--gen-subset valid --beam 1 --max-tokens 4096 --max-len-a 2 --max-len-b 10 --num-workers 0 --cpu"
+_ENGINE = ["--engine", "ctranslate2"]
 _TIMED = [sys.executable, Path(__file__).with_name("timed.py")]
 
 
@@ -36,13 +39,14 @@ def measure_decoding(corpus: Path, out: Path) -> dict[str, Row]:
             row["outputs"] = {style: [next(texts) for _ in prose[style]] for style in prepared.styles}
     for name, options in {
         "plain": ["--decoding", "plain"],
-        "plain, one process": ["--decoding", "plain", "--workers", "1"],
+        "plain, `--engine ctranslate2`": ["--decoding", "plain", *_ENGINE],
         "guided": [],
-        "guided, beam 2": ["--beam", "2"],
+        "guided, `--beam 3`": ["--beam", "3"],
     }.items():
         rows[name] = _through_the_command(model, prose, options)
     write_json(out / "input.json", [[text, *pair] for pair in STYLES.items() for text in prose[pair[0]]])
-    rows["our latency"] = _timed("ours", model, out / "input.json")
+    for engine in ("torch", "ctranslate2"):
+        rows[f"{engine} latency"] = _timed("ours", model, out / "input.json", engine)
     for name, row in rows.items():
         if "outputs" in row:
             # The scorer's references are the corpus's own lines.
@@ -58,12 +62,13 @@ def _in_fairseq(out: Path) -> dict[str, Row]:
     commands = {
         "stock": [out / "stock-data", *STOCK_TASK, "--path", out / "stock/checkpoint_last.pt"],
         "ours": ours,
+        "ours in int8": [*ours, *_ENGINE],
     }
     rows: dict[str, Row] = {name: {"rates": []} for name in commands}
     for name, command in [*commands.items()] * _REPEATS:
         run = run_command("fairseq-generate", *command, *_GREEDY.split())
         lines = [line[2:].split("\t") for line in run.output.split("\n") if line.startswith("H-")]
-        rows[name]["rates"].append(float(re.findall(r"\(([\d.]+) sentences/s", run.output)[0]))
+        rows[name]["rates"].append(float(re.findall(r"\(([\d.]+) sentences/s", run.output + run.log)[0]))
         outputs = [line[-1] for line in sorted(lines, key=lambda line: int(line[0]))]
         rows[name] |= {"megabytes": run.megabytes, "outputs": outputs}
     return rows
@@ -74,7 +79,8 @@ def _in_ctranslate2(out: Path, prepared: PreparedFolder) -> dict[str, Row]:
 
     folder, pieces = out / "ctranslate2", prepared.preprocessor.subwords.pieces
     converter = FairseqConverter(str(out / "stock/checkpoint_last.pt"), str(out / "stock-data"))
-    converter.convert(str(folder), quantization="int8", force=True)
+    with torch.serialization.safe_globals([argparse.Namespace]):
+        converter.convert(str(folder), quantization="int8", force=True)
     split = prepared.split("valid")
     inputs = [each.masked_tokens(1 - each.style)[:-1] for each in split.spread(len(split))]
     write_json(out / "input.json", [[pieces[token] for token in row] for row in inputs])

@@ -26,6 +26,7 @@ class Run:
     megabytes: float = 0.0  # the peak of the process and its children together; shared pages count once
     own_megabytes: float = 0.0  # the first process's peak without mapped files, which the system can drop
     output: str = ""
+    log: str = ""  # its standard error
 
 
 @contextmanager
@@ -51,9 +52,10 @@ def watched(command: Sequence[object], **pipes: Any) -> Iterator[tuple[subproces
             yield process, run
         run.seconds = time.monotonic() - started
         ended.set()
+        errors.seek(0)
+        run.log = errors.read()
         if process.returncode:
-            errors.seek(0)
-            raise SystemExit(f"{' '.join(map(str, command))} failed:\n{errors.read()[-3000:]}")
+            raise SystemExit(f"{' '.join(map(str, command))} failed:\n{run.log[-3000:]}")
 
 
 def run_command(*command: object) -> Run:

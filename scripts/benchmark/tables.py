@@ -53,23 +53,53 @@ def _targets(results: Results) -> Table:
     rate = {name: median(row["rates"]) for name, row in rows.items() if "rates" in row}
     half_epoch = results["training"]["stock"]["epoch_tokens"] / 2 / rate["training stock"]
     recipe = results["recipe"]["yelp-fast"]["seconds"] / half_epoch
-    ours, rival = (median(rows[f"{name} latency"]["milliseconds"]) for name in ("our", "rival"))
+    latency = {name: median(row["milliseconds"]) for name, row in rows.items() if "milliseconds" in row}
 
-    def speed(work: str, name: str, against: str, rival: str, target: float) -> list[str]:
-        ratio = rate[name] / rate[against]
-        return [work, rival, f"{ratio:.2f} ×", f"{target:g} × or more", _yes(ratio >= target)]
+    def faster(name: str, rival: str, goal: float) -> str:
+        return _verdict(ratio := rate[name] / rate[rival], ratio >= goal)
 
-    def time(work: str, rival: str, ratio: float) -> list[str]:
-        return [work, rival, f"{ratio:.2f} ×", "1 × or less", _yes(ratio <= 1)]
+    def sooner(engine: str) -> str:
+        return _verdict(ratio := latency[f"{engine} latency"] / latency["rival latency"], ratio <= 1)
 
+    engine = " with `--engine ctranslate2`"
     return [
-        ["work", "against", "ratio", "goal", "met"],
-        time("Time of `yelp-fast`", f"half an epoch of the stock model ({half_epoch / 60:.1f} min)", recipe),
-        speed("Greedy decoding at the paper's sizes", "ours", "stock", "the stock model", 2),
-        speed("`transfer`, plain", "plain", "ctranslate2", "CTranslate2 int8", 1.5),
-        speed("`transfer`, guided", "guided", "stock", "the stock model, greedy", 1),
-        time("Time of one sentence, plain", "CTranslate2 int8", ours / rival),
-        speed("Reconstruction at the paper's sizes", "training ours", "training stock", "the stock model", 1),
+        ["work", "goal", "by default", "otherwise"],
+        [
+            "Time of `yelp-fast`",
+            f"at most half an epoch of the stock model ({half_epoch / 60:.1f} min)",
+            _verdict(recipe, recipe <= 1),
+            "",
+        ],
+        [
+            "Greedy decoding at the paper's sizes",
+            "twice the stock model",
+            faster("ours", "stock", 2),
+            faster("ours in int8", "stock", 2) + engine,
+        ],
+        [
+            "`transfer`, plain",
+            "one and a half times CTranslate2 int8",
+            faster("plain", "ctranslate2", 1.5),
+            faster("plain, `--engine ctranslate2`", "ctranslate2", 1.5) + engine,
+        ],
+        [
+            "`transfer`, guided",
+            "the stock model, greedy",
+            faster("guided", "stock", 1),
+            faster("guided, `--beam 3`", "stock", 1) + " with `--beam 3`",
+        ],
+        [
+            "Time of one sentence, plain",
+            "at most CTranslate2 int8's",
+            sooner("torch"),
+            sooner("ctranslate2") + engine,
+        ],
+        [
+            "Reconstruction at the paper's sizes",
+            "the stock model",
+            faster("training ours", "training stock", 1),
+            "",
+        ],
     ]
 
 
@@ -100,8 +130,9 @@ def _recipe(rows: dict[str, Row]) -> Table:
 def _decoding(rows: dict[str, Row]) -> Table:
     names = {
         "stock": "stock `transformer` in `fairseq-generate`",
-        "ctranslate2": "the same under CTranslate2 int8",
+        "ctranslate2": "stock `transformer` under CTranslate2 int8",
         "ours": "`mask_transformer` in `fairseq-generate`",
+        "ours in int8": "the same with `--engine ctranslate2`",
     }
     return [
         ["system", "sentences a second", "peak MB", "ACC", "self-BLEU"],
@@ -120,7 +151,11 @@ def _decoding(rows: dict[str, Row]) -> Table:
 
 def _latency(rows: dict[str, Row]) -> Table:
     table: Table = [["system", "ms for one sentence: median (10th to 90th percentile)", "peak MB"]]
-    for name, system in (("rival", "CTranslate2 int8"), ("our", "`StyleTransfer`, plain")):
+    for name, system in {
+        "rival": "stock `transformer` under CTranslate2 int8",
+        "torch": "`StyleTransfer`, plain",
+        "ctranslate2": 'the same with `engine="ctranslate2"`',
+    }.items():
         row = rows[f"{name} latency"]
         tenths = quantiles(row["milliseconds"], n=10)
         table.append([system, f"{tenths[4]:.1f} ({tenths[0]:.1f} to {tenths[-1]:.1f})", _megabytes(row)])
@@ -153,8 +188,8 @@ def _megabytes(row: Row) -> str:
     return f"{row['megabytes']:,.0f}"
 
 
-def _yes(is_met: bool) -> str:
-    return "yes" if is_met else "**no**"
+def _verdict(ratio: float, is_met: bool) -> str:
+    return f"{ratio:.2f} ×" + ("" if is_met else " (**missed**)")
 
 
 def _markdown(table: Table) -> str:

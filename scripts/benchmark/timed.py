@@ -1,6 +1,6 @@
 """Timing a loaded model, in a process of its own so that its memory is known. Prints one JSON object.
 
-Usage: timed.py ctranslate2 FOLDER INPUT.json throughput|latency, or timed.py ours MODEL INPUT.json
+Usage: timed.py ctranslate2 FOLDER INPUT.json throughput|latency, or timed.py ours MODEL INPUT.json ENGINE
 """
 
 import json
@@ -51,10 +51,10 @@ def time_ctranslate2(folder: str, rows: list[list[str]], what: str) -> dict[str,
     return min(attempt(cores, 1), attempt(1, cores), key=lambda found: found["cost"])
 
 
-def time_ours(folder: str, cases: list[list[str]]) -> dict[str, Any]:
+def time_ours(folder: str, cases: list[list[str]], engine: str) -> dict[str, Any]:
     from mask_transformer_plugin import StyleTransfer
 
-    model = StyleTransfer.load(folder)
+    model = StyleTransfer.load(folder, engine=engine)
 
     def transfer(case: list[str]) -> None:
         text, source, target = case

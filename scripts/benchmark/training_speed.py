@@ -18,7 +18,7 @@ def measure_training(corpus: Path, out: Path) -> dict[str, Row]:
     for system, row in [*rows.items()] * _TURNS:
         options = ["--no-save", f"--save-dir={out / 'unsaved'}", f"--log-interval={_INTERVAL}"]
         run = run_command(*training_command(system, out, _UPDATES), *options)
-        lines = [line.partition("| train_inner | ")[2] for line in run.output.splitlines()]
+        lines = [line.partition("| train_inner | ")[2] for line in (run.output + run.log).splitlines()]
         records = [json.loads(line) for line in lines if line][1:]  # the first includes warming up
         row["rates"] += [float(record["wps"]) for record in records]
         row |= {"megabytes": run.megabytes, "loss": float(records[-1]["loss"])}
