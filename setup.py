@@ -26,9 +26,13 @@ setup(
     name="mask-transformer",
     version="0.1.0",
     description="Unpaired text style transfer by masking and rewriting, as a fairseq plugin",
-    python_requires="==3.11.*",
+    license_expression="MIT",
+    python_requires=">=3.10,<3.14",
     packages=find_packages(include=["mask_transformer_plugin*"]),
-    package_data={"mask_transformer_plugin.reporting": ["page.html", "page.css", "page.js"]},
+    package_data={
+        "mask_transformer_plugin": ["shipped/*/*"],
+        "mask_transformer_plugin.reporting": ["page.html", "page.css", "page.js"],
+    },
     install_requires=[
         "charset-normalizer>=3.3",
         "defusedxml",  # openpyxl uses it against XML bombs, if it is there
@@ -36,7 +40,7 @@ setup(
         "fasttext>=0.9.3",
         "filelock>=3.13",
         "jinja2>=3.1",
-        "kenlm>=0.3.0",
+        "kenlm>=0.3.0; python_version < '3.13'",  # its generated C++ does not compile on 3.13
         "nltk>=3.9",
         "numpy>=1.26",
         "openpyxl>=3.1",
@@ -44,7 +48,7 @@ setup(
         "sacrebleu>=2.4",
         "sentencepiece>=0.2",
         "sentencex>=1.0",
-        "torch>=2.6",
+        "torch>=2.6,<2.14",  # fairseq uses torch.jit.script, which warns from 2.14 on and is gone in 2.16
         "tqdm",
     ],
     extras_require={

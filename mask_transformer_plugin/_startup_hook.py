@@ -1,24 +1,55 @@
-"""Lets fairseq 0.12.2 and hydra 1.0 import on Python 3.11.
+"""Lets fairseq 0.12.2, and the hydra 1.0 and antlr4 that it needs, import on Python 3.11 to 3.13.
 
-Both use dataclass instances as field defaults, which Python now accepts only if they are hashable.
 The stock commands import fairseq before they read --user-dir, so the plugin cannot mend this itself:
 setup.py installs this file as a top-level module, started by a .pth file. It runs in every Python of
-the environment, so it imports nothing, and it changes only classes defined in the modules below.
+the environment, so it imports nothing. Each module in `_MENDS` gets its own copy of the builtins with
+one of them replaced; no other module, and no file, is changed.
 """
 
 import builtins
 import sys
 
-_MODULES = frozenset(
-    {"hydra.conf", "fairseq.dataclass.configs", "fairseq.models.transformer.transformer_config"}
-)
-
 
 def _build_hashable_class(*args: object, **kwargs: object) -> type:
+    """Since 3.11, a dataclass instance can be a field's default only if it is hashable."""
     built = builtins.__build_class__(*args, **kwargs)  # type: ignore[arg-type]
     if "__annotations__" in vars(built):
         built.__hash__ = object.__hash__  # @dataclass keeps a hash that the class itself holds
     return built
+
+
+def _import_with_old_finders(name: str, *args: object) -> object:
+    """Since 3.12, the finders that `pkgutil.walk_packages` gives have no `find_module`."""
+    if name != "pkgutil":
+        return builtins.__import__(name, *args)  # type: ignore[arg-type]
+    import pkgutil
+    from types import SimpleNamespace
+
+    def with_find_module(found: pkgutil.ModuleInfo) -> tuple[object, str, bool]:
+        def find_module(name: str) -> object:
+            spec = found.module_finder.find_spec(name, None)
+            return spec and spec.loader
+
+        return SimpleNamespace(find_module=find_module), found.name, found.ispkg
+
+    return SimpleNamespace(walk_packages=lambda **how: map(with_find_module, pkgutil.walk_packages(**how)))
+
+
+def _import_with_typing_io(name: str, *args: object) -> object:
+    """Since 3.13, what `typing.io` held is in `typing` alone."""
+    return builtins.__import__("typing" if name == "typing.io" else name, *args)  # type: ignore[arg-type]
+
+
+_MENDS: dict[str, dict[str, object]] = {
+    "fairseq.dataclass.configs": {"__build_class__": _build_hashable_class},
+    "fairseq.models.transformer.transformer_config": {"__build_class__": _build_hashable_class},
+    "hydra.conf": {"__build_class__": _build_hashable_class},
+    "hydra.core.plugins": {"__import__": _import_with_old_finders},
+    "hydra.grammar.gen.OverrideLexer": {"__import__": _import_with_typing_io},
+    "hydra.grammar.gen.OverrideParser": {"__import__": _import_with_typing_io},
+    "antlr4.Lexer": {"__import__": _import_with_typing_io},
+    "antlr4.Parser": {"__import__": _import_with_typing_io},
+}
 
 
 class _Finder:
@@ -26,13 +57,13 @@ class _Finder:
         if sys.meta_path[0] is not self and self in sys.meta_path:
             # pytest puts its own finder first, and would load hydra, which has a pytest plugin, unmended.
             sys.meta_path.sort(key=lambda finder: finder is not self)
-        if name not in _MODULES:
+        if name not in _MENDS:
             return None
         from importlib.machinery import PathFinder, SourceFileLoader
 
         class Loader(SourceFileLoader):
             def exec_module(self, module: object) -> None:
-                vars(module)["__builtins__"] = {**vars(builtins), "__build_class__": _build_hashable_class}
+                vars(module)["__builtins__"] = vars(builtins) | _MENDS[name]
                 super().exec_module(module)  # type: ignore[arg-type]
 
         spec = PathFinder.find_spec(name, path)

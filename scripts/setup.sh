@@ -15,13 +15,19 @@ done
 [[ $stale ]] || exit 0
 
 find_python() {
-  for candidate in ${PYTHON:-python3.11 python3 python}; do
-    if "$candidate" -c 'import sys; sys.exit(sys.version_info[:2] != (3, 11))' 2>/dev/null; then
+  local is_usable='import ensurepip, os, sys, sysconfig
+headers = os.path.join(sysconfig.get_path("include"), "Python.h")
+sys.exit(not ((3, 10) <= sys.version_info[:2] <= (3, 13) and os.path.exists(headers)))'
+  local candidates=(python3.11 python3.12 python3.10 python3.13 python3 python) # the best tested first
+  [[ -z ${PYTHON:-} ]] || candidates=("$PYTHON")
+  for candidate in "${candidates[@]}"; do
+    if "$candidate" -c "$is_usable" 2>/dev/null; then
       echo "$candidate"
       return
     fi
   done
-  echo "error: the tested versions need Python 3.11; install it, or name it in PYTHON" >&2
+  echo "error: found no Python 3.10 to 3.13 with its venv module and C headers (tried ${candidates[*]});" \
+    "install one (on Debian and Ubuntu: python3-venv and python3-dev), or name it in PYTHON" >&2
   return 2
 }
 

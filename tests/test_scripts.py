@@ -1,7 +1,9 @@
-"""The recipes in scripts/, on a tiny model."""
+"""The scripts: the recipes on a tiny model, and how set-up chooses a Python."""
 
 import json
+import shutil
 import subprocess
+import sys
 
 import pytest
 from support import BIN, ENVIRONMENT, ROOT, TINY_RUN
@@ -51,3 +53,36 @@ def test_reproduce_names_a_bad_recipe_or_folder(corpus, tmp_path):
     assert "yelp-multiclass" in script("reproduce.sh", "yelp", corpus, "out", cwd=tmp_path, status=2).stderr
     refused = script("reproduce.sh", "yelp-multiclass", corpus, corpus, cwd=tmp_path, status=2)
     assert "holds something else" in refused.stderr
+
+
+def set_up_with(tmp_path, **versions):
+    """Run a copy of setup.sh where the only Pythons are these, which stop when asked for an environment."""
+    checkout, programs = tmp_path / "checkout", tmp_path / "bin"
+    needed = "setup.py pyproject.toml scripts/setup.sh scripts/constraints.txt".split()
+    for name in [*needed, "mask_transformer_plugin/_startup_hook.py"]:
+        (checkout / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(ROOT / name, checkout / name)
+    programs.mkdir()
+    for name in ("bash", "cat", "cksum", "dirname"):
+        (programs / name).symlink_to(shutil.which(name))
+    for name, version in versions.items():
+        (programs / name).write_text(
+            f"""#!/bin/sh
+            [ "$1" = -c ] || {{ echo "chose {name}"; exit 9; }}
+            exec "{sys.executable}" -c "import ensurepip, sys; sys.version_info = {version}; $2"
+            """
+        )
+        (programs / name).chmod(0o755)
+    environment = {"PATH": str(programs), "CXX": "cat"}
+    return subprocess.run([checkout / "scripts/setup.sh"], env=environment, capture_output=True, text=True)
+
+
+@pytest.mark.parametrize("version", [(3, 10), (3, 13)])
+def test_setup_passes_over_an_unsupported_python(tmp_path, version):
+    assert set_up_with(tmp_path, python3=(3, 14), python=version).stderr == "chose python\n"
+
+
+def test_setup_asks_for_a_supported_python_in_one_message(tmp_path):
+    done = set_up_with(tmp_path, python3=(3, 14), python=(3, 9))
+    (message,) = done.stderr.splitlines()
+    assert done.returncode == 2 and "Python 3.10 to 3.13" in message and "name it in PYTHON" in message
