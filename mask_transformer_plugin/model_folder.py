@@ -17,7 +17,7 @@ from .models.infiller import InfillConfig, Infiller
 from .storage import FolderFormat, write_json
 from .tasks.checkpoints import read_checkpoint, updates_in
 from .tasks.history import History, history_in
-from .weights import stored_weights
+from .weights import read_weights, stored_weights
 
 MODEL_FORMAT = FolderFormat("model folder", "model.json", version=1, editable=(DICTIONARY_FILE,))
 _CONFIG_FILE, _WEIGHTS_FILE, _HISTORY_FILE = "generator.json", "generator.pt", "history.json"
@@ -70,7 +70,7 @@ def load_model(folder: Path) -> Model:
     preprocessor = Preprocessor.load(folder, manifest)
     config = json.loads((folder / _CONFIG_FILE).read_text(encoding="utf-8"))
     generator = _build_generator(manifest["method"], config, preprocessor)
-    generator.load_state_dict(torch.load(folder / _WEIGHTS_FILE, map_location="cpu", weights_only=True))
+    generator.load_state_dict(read_weights(folder / _WEIGHTS_FILE))
     has_history = _HISTORY_FILE in manifest["files"]
     history = json.loads((folder / _HISTORY_FILE).read_text(encoding="utf-8")) if has_history else []
     return Model(preprocessor, generator.eval(), manifest["longest_sentence"], history)

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from ..text.batching import batches_by_length, pad_rows
-from ..weights import stored_weights
+from ..weights import read_weights, stored_weights
 
 PADDING, UNKNOWN = 0, 1
 _WORDS_PER_BATCH, _ENOUGH_WORDS = 2048, 150
@@ -95,7 +95,7 @@ class AttentionClassifier(nn.Module):
 
     @classmethod
     def load(cls, path: Path) -> "AttentionClassifier":
-        saved = torch.load(path, map_location="cpu", weights_only=True)
+        saved = read_weights(path)
         classifier = cls(**saved["arguments"])
         classifier.load_state_dict(saved["weights"])
         return classifier.eval()

@@ -14,6 +14,9 @@ from ..errors import InputError
 from ..extras import import_transformers
 
 _NEEDED_BY = "the infill method"
+# With these transformers imports other code: for all but `auto_map`, whatever `trust_remote_code` says.
+_NAMES_OF_CODE = ("auto_map", "_implementation", "_implementation_internal")  # the ends of settings' names
+_KINDS_WITH_KERNELS = ("mra", "yoso")
 
 
 def load_pretrained(name: str) -> tuple[Any, PieceScheme]:
@@ -22,8 +25,10 @@ def load_pretrained(name: str) -> tuple[Any, PieceScheme]:
     verbosity = transformers.logging.get_verbosity()
     transformers.logging.set_verbosity_error()  # it lists the heads that we do not use
     try:
+        config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+        config = _configuration(config.to_json_string(use_diff=False))
         model, loading = transformers.AutoModelForMaskedLM.from_pretrained(
-            name, trust_remote_code=False, output_loading_info=True, dtype="float32"
+            name, config=config, trust_remote_code=False, output_loading_info=True, dtype="float32"
         )
         tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
     except Exception as error:  # each file format's reader has errors of its own
@@ -58,8 +63,24 @@ def describe(model: Any) -> str:
 
 def build_untrained(description: str) -> Any:
     transformers = import_transformers(_NEEDED_BY)
-    config = transformers.AutoConfig.for_model(**json.loads(description))
-    return transformers.AutoModelForMaskedLM.from_config(config, trust_remote_code=False, dtype="float32")
+    try:
+        config = _configuration(description)
+        return transformers.AutoModelForMaskedLM.from_config(config, trust_remote_code=False, dtype="float32")
+    except ValueError as error:
+        cause = str(error).partition("\n")[0].partition(". ")[0]  # the rest lists every kind of model
+        raise InputError(f"cannot build the infill model's encoder: {cause}") from error
+
+
+def _configuration(description: str) -> Any:
+    """Without the settings, at any depth, that would choose code to run."""
+
+    def without_code(settings: dict[str, Any]) -> dict[str, Any]:
+        if settings.get("model_type") in _KINDS_WITH_KERNELS:
+            raise ValueError(f"a {settings['model_type']} model runs code from the hub")
+        return {name: value for name, value in settings.items() if not name.endswith(_NAMES_OF_CODE)}
+
+    settings = json.loads(description, object_hook=without_code)
+    return import_transformers(_NEEDED_BY).AutoConfig.for_model(**settings)
 
 
 def layers_of(model: Any) -> list[nn.Module]:

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from ..masking.classifier import UNKNOWN, AttentionClassifier, reading_batches
-from ..weights import stored_weights
+from ..weights import read_weights, stored_weights
 from .language_model import StyleLanguageModel
 
 Keys = Sequence[str]  # a sentence, as the maskers know its words
@@ -108,7 +108,7 @@ class Ranker(nn.Module):
 
     @classmethod
     def load(cls, path: Path, classifier: AttentionClassifier) -> "Ranker":
-        saved = torch.load(path, map_location="cpu", weights_only=True)
+        saved = read_weights(path)
         ranker = cls(classifier, saved["dim"])
         ranker.load_state_dict(saved["weights"] | classifier.state_dict(prefix="classifier."))
         return ranker.eval()
