@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -51,6 +52,11 @@ def tagged(output, tag):
     """The text of fairseq's lines of one kind, such as D-, as (id, text) in order of id."""
     rows = [line.split("\t") for line in output.split("\n") if line.startswith(f"{tag}-")]
     return sorted(((int(row[0][2:]), row[-1]) for row in rows), key=lambda row: row[0])
+
+
+def without_an(texts):
+    """For comparing fairseq's lines with the API's, since a/an is mended only as edits are spliced in."""
+    return [re.sub(r"\b([aA])n\b", r"\1", text) for text in texts]
 
 
 def logged(output, tag):

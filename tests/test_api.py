@@ -32,7 +32,8 @@ def test_a_text_already_in_the_style_is_left_alone_unless_its_style_is_given(mod
     assert [(result.text, result.edits) for result in model.transfer(texts, "positive")] == [
         (t, []) for t in texts
     ]
-    assert all("<mask>" in r.masked for r in model.transfer(texts, "positive", source_style="negative"))
+    forced = model.transfer(texts, "positive", source_style="negative", decoding="plain")
+    assert all("<mask>" in result.masked for result in forced)  # guided decoding lets the source compete
 
 
 def test_a_line_goes_sentence_by_sentence(model, negative):

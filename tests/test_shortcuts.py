@@ -91,6 +91,15 @@ def test_ctranslate2_gives_torch_s_outputs_in_fp32_and_most_of_them_in_int8(
         fast.transfer(negative, "positive")
 
 
+def test_ctranslate2_leaves_torch_its_threads(loaded):
+    torch.set_num_threads(2)
+    try:
+        CTranslateGreedy(loaded.generator, loaded.preprocessor.subwords)
+        assert torch.get_num_threads() == 2
+    finally:
+        torch.set_num_threads(1)
+
+
 def test_drafts_save_most_passes(loaded, sentences):
     passes = []
     hook = loaded.generator.decoder.norm.register_forward_hook(lambda *_: passes.append(1))

@@ -59,18 +59,20 @@ class Chooser:
         self.style_weight = weights.style * 2 ** (2 * strength - 1)
         self._words, self._phrases = set(request.keys), phrases(request.keys)
 
-    def score(self, keys: tuple[str, ...], verdict: Verdict) -> Score:
-        weights, target = self.weights, self.request.target
-        rarities, _, leftovers, _ = zip(*map(self.traits.__getitem__, keys), strict=True)
-        in_source, in_target = verdict.words[self.request.sentence.style], verdict.words[target]
-        # A classifier is content with "rude and friendly", so what is left of the old style counts apart.
-        margin = (
-            verdict.log_odds(target)
-            - weights.leftover_in_context * leftover((in_source - in_target).tolist())
-            - weights.leftover_words * sum(leftovers)
+    def margin(self, keys: tuple[str, ...], verdict: Verdict) -> float:
+        """A classifier is content with "rude and friendly", so what is left of the old style counts apart."""
+        leanings = verdict.words[self.request.sentence.style] - verdict.words[self.request.target]
+        return (
+            verdict.log_odds(self.request.target)
+            - self.weights.leftover_in_context * leftover(leanings.tolist())
+            - self.weights.leftover_words * sum([self.traits[key].leftover for key in keys])
         )
+
+    def score(self, keys: tuple[str, ...], verdict: Verdict) -> Score:
+        weights, margin = self.weights, self.margin(keys, verdict)
+        rarity = sum([self.traits[key].rarity for key in keys])
         # Unforgiven, the likeliest sentence is a short one with "great" in it.
-        fluency = sum(in_target.tolist()) + weights.variety * sum(rarities)
+        fluency = sum(verdict.words[self.request.target].tolist()) + weights.variety * rarity
         style = self.style_weight * min(margin, self.wanted_margin)
         overlap = weights.overlap * phrase_overlap(self._phrases, phrases(keys))
         return Score(style + fluency + overlap + self.kinship(keys), margin >= self.wanted_margin)

@@ -57,6 +57,7 @@ class CTranslateGreedy:
         with tempfile.TemporaryDirectory() as folder:
             _specification(ctranslate2.specs, generator, subwords, self._names).save(folder)
             self._files = {entry.name: Path(entry).read_bytes() for entry in os.scandir(folder)}
+        self._translator()
 
     def __call__(
         self, inputs: Sequence[Sequence[int]], limits: Sequence[int], *, scored: bool = False
@@ -88,6 +89,7 @@ class CTranslateGreedy:
                 intra_threads=1,
                 files=dict(self._files),
             )
+            torch.set_num_threads(key[1])  # the libraries share OpenMP, whose number it has just set to 1
         return self._translators[key]
 
 

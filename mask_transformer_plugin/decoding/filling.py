@@ -54,7 +54,7 @@ class Filling:
             keys not in ((), source)
             and keeps(keys, unmasked)
             and all(map(self._preprocessor.ranker.knows, set(keys).difference(source)))
-            and _stutters(keys) <= _stutters(source)
+            and (not self._controls.guided or _stutters(keys) <= _stutters(source))
             and keys.count(self._number) <= source.count(self._number)  # there would be no number to write
             and not self._controls.writes_banned(source, keys)
         )

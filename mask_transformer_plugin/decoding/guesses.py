@@ -16,6 +16,7 @@ _NEW_LEAN = 0.7  # what a new word's lean takes from the margin
 _SURE_PART = 0.8  # of a term that the guess sees only through the source or the generator
 _LOST_WORD = 0.8  # nats of fluency
 _DELETION = 1.0  # stands for the generator's score, which is too low for writing nothing
+_UNEXPLAINED = 0.6  # of the source's margin that the holds miss, the part that is shared out among them
 _DOUBT = 2.0  # the error of a guessed margin
 _FILL_MARGIN = 1.7  # what a mask's best fill usually adds
 _TURNED = 0.3  # the part of a word's hold that a word put just before it undoes, as "not" does
@@ -48,6 +49,10 @@ class Guesser:
                 in_source, in_target, self._traits, verdict.attention, strict=False
             )
         ]
+        # The source's true margin is known. What the holds miss of it goes mostly to the firmest.
+        unexplained = _NEUTRAL_MARGIN - sum(self.holds) - chooser.margin(request.keys, verdict)
+        if unexplained > 0 and (firm := sum([hold**2 for hold in self.holds if hold > 0])):
+            self.holds = [hold + _UNEXPLAINED * max(0, hold) ** 2 * unexplained / firm for hold in self.holds]
         pairs = zip(in_target, self._traits, strict=False)
         self._oddness = [-chance - weights.variety * traits.rarity for chance, traits in pairs]
         # Guesses are on the scale of true scores.

@@ -17,7 +17,7 @@ Key = TypeVar("Key")
 
 _PLANS_WIDENED = 2  # of a sentence, in each round
 # For each unit of the beam, the nats by which a guess may trail the best so far and still be tried.
-_FIRST_PLAN_SLACK, _PLAN_SLACK, _FILL_SLACK = 1.0, 0.4, 1.4
+_FIRST_PLAN_SLACK, _PLAN_SLACK, _FILL_SLACK = 0.8, 0.4, 1.2
 
 
 class _Candidate(NamedTuple):

@@ -22,7 +22,7 @@ from .top_tokens import top_tokens
 _TOKENS_PER_BATCH = 4096
 _LONGEST_FILL = 5  # subwords
 _NEVER = -1e9  # added, which is much faster than masking
-_HOPELESS = 7.0  # nats below a sentence's best
+_HOPELESS = 6.0  # nats below a sentence's best
 
 
 class _Paths(NamedTuple):

@@ -14,18 +14,15 @@ from training_speed import measure_recipe, measure_training
 
 from mask_transformer_plugin.storage import write_json
 
-_OUR_UPDATES = 300  # ours starts as a copier, so these give outputs of the right length
-
 
 def make_models(corpus: Path, out: Path) -> dict[str, Row]:
     """Not timed. What an earlier run finished is kept."""
     if not (out / "prepared").exists():
         run_command("mask-transformer", "prepare", corpus, "--out", out / "prepared", "--vocab-size", 8000)
     write_stock_data(out)
-    updates = {"stock": half_epoch(out), "ours": _OUR_UPDATES}
-    for system, count in updates.items():
-        train(system, out, count)
-    return {system: {"updates": count} for system, count in updates.items()}
+    for system in ("stock", "ours"):
+        train(system, out, half_epoch(out))
+    return {}
 
 
 PARTS = {
