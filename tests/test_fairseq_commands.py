@@ -22,6 +22,7 @@ from support import (
     run,
     same_weights,
     tagged,
+    without_an,
 )
 
 from mask_transformer_plugin import StyleTransfer

@@ -15,6 +15,7 @@ Keys = tuple[str, ...]
 Fill = Callable[[Sequence[tuple[Request, Plan]]], list[list[Output]]]
 Key = TypeVar("Key")
 
+_MISLED = 15.0  # nats by which a guess must be too high to be overruled
 _PLANS_WIDENED = 2  # of a sentence, in each round
 # For each unit of the beam, the nats by which a guess may trail the best so far and still be tried.
 _FIRST_PLAN_SLACK, _PLAN_SLACK, _FILL_SLACK = 0.8, 0.4, 1.2
@@ -51,7 +52,13 @@ class _Progress:
         for plan in _take_best(self._unwidened, _PLANS_WIDENED):
             self._offer(wider_plans(self.request, plan, self._words))
         if self._candidates:
-            floor = self._candidates[0].score - _PLAN_SLACK * self._beam
+            best = self._candidates[0]
+            floor = best.score - _PLAN_SLACK * self._beam
+            if best.output.keys in self._fills and self._guesser.fill(best.output) > best.score + _MISLED:
+                # The words that stay hold the style more firmly than guessed, so the firmest goes next.
+                for plan in wider_plans(self.request, best.output.plan, self._words)[:1]:
+                    if plan in self._unfilled:
+                        self._unfilled[plan] = math.inf
         else:
             floor = max(self._unfilled.values(), default=0) - _FIRST_PLAN_SLACK * self._beam
         return _take_best(self._unfilled, self._at_once, floor)
