@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -54,6 +54,14 @@ def json_digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
+def refuse_other_files(folder: Path, names: Iterable[str]) -> None:
+    """`names` are those in `folder` that its writer did not put there."""
+    if others := sorted(names):
+        raise InputError(
+            f"{folder} holds something else ({', '.join(others[:3])}); choose a new or empty folder"
+        )
+
+
 @dataclass(frozen=True)
 class FolderFormat:
     """A kind of folder whose manifest holds the format version and the digest of every file."""
@@ -89,10 +97,7 @@ class FolderFormat:
         present = {path.name for path in folder.iterdir()} - {SCRATCH} if folder.exists() else set()
         if not present:
             return
-        if others := sorted(present - own):
-            raise InputError(
-                f"{folder} holds something else ({', '.join(others[:3])}); choose a new or empty folder"
-            )
+        refuse_other_files(folder, present - own)
         if not overwrite:
             raise InputError(f"{folder} is already a {self.description}; choose another, or pass --overwrite")
 

@@ -3,7 +3,7 @@
 import argparse
 import logging
 
-from .evaluate import add_benchmark_options, load_benchmark
+from .evaluation_options import add_benchmark_options, load_benchmark
 from .options import add_output_options, number
 
 logger = logging.getLogger(__name__)

@@ -14,7 +14,7 @@ from ..text.source import Source, text_of
 from ..text.table import Table, is_table
 from .filter_output import Output, Record, check_destination, open_output
 from .inputs import add_input_options, input_options, open_input
-from .options import number
+from .options import add_device_option, add_model_option, number
 from .workers import Process, shared_among, worker_count
 
 logger = logging.getLogger(__name__)
@@ -27,7 +27,7 @@ _CHARACTERS_PER_BATCH = 1 << 18
 def add_filter_options(parser: argparse.ArgumentParser) -> None:
     add_input_options(parser)
     add = parser.add_argument
-    add("--model", required=True, help="a model folder, or yelp for the one in the package")
+    add_model_option(parser)
     add("--out", type=Path, metavar="FILE", help="write here, as a workbook needs (default: stdout)")
     add("--overwrite", action="store_true", help="replace an earlier file")
     add("--json", action="store_true", help="write an object for each line or row, with its edits")
@@ -37,7 +37,7 @@ def add_filter_options(parser: argparse.ArgumentParser) -> None:
         default="auto",
         help="colour what changed (default: auto, which is in a terminal unless NO_COLOR is set)",
     )
-    add("--device", help="such as cpu or cuda:1 (default: a CUDA GPU if there is one)")
+    add_device_option(parser)
     add("--workers", type=number(int, 1, 256), metavar="N", help="processes (default: one a core, up to 8)")
 
 

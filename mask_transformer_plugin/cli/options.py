@@ -34,6 +34,14 @@ def add_output_options(parser: argparse.ArgumentParser, metavar: str, descriptio
     parser.add_argument("--overwrite", action="store_true", help=f"replace an earlier {description}")
 
 
+def add_model_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", required=True, help="a model folder, or yelp for the one in the package")
+
+
+def add_device_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--device", help="such as cpu or cuda:1 (default: a CUDA GPU if there is one)")
+
+
 def add_source_style_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--from",

@@ -4,7 +4,12 @@ import argparse
 import logging
 from pathlib import Path
 
-from .evaluate import add_benchmark_options, add_format_options, add_outputs_argument, load_benchmark
+from .evaluation_options import (
+    add_benchmark_options,
+    add_format_options,
+    add_outputs_argument,
+    load_benchmark,
+)
 from .options import number
 
 logger = logging.getLogger(__name__)

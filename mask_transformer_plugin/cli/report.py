@@ -12,7 +12,7 @@ from ..reporting.destination import checked_destination
 from ..storage import write_text
 from ..text.marks import take_marks
 from .inputs import add_input_options, read_texts
-from .options import number
+from .options import add_device_option, add_model_option, number
 from .transfer import add_transfer_options, transfer_options
 
 logger = logging.getLogger(__name__)
@@ -27,10 +27,10 @@ _TEXTS_PER_BATCH = 256
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_input_options(parser)
     add = parser.add_argument
-    add("--model", required=True, help="a model folder, or yelp for the one in the package")
+    add_model_option(parser)
     add("--out", type=Path, required=True, metavar="PAGE.html", help="the page to write")
     add("--overwrite", action="store_true", help="replace a file that is not an earlier report")
-    add("--device", help="such as cpu or cuda:1 (default: a CUDA GPU if there is one)")
+    add_device_option(parser)
     add_transfer_options(parser)
     add(
         "--nbest", type=number(int, 1, 100), default=4, metavar="N", help="outputs for each text (default: 4)"

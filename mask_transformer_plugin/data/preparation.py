@@ -2,7 +2,6 @@
 
 import logging
 import random
-import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -22,7 +21,7 @@ from ..text.corpus import Corpus, hold_out_valid
 from ..text.form import TextForm
 from ..text.sentences import LONGEST_WORD
 from ..text.subwords import Subwords
-from ..text.words import split_words, word_keys
+from ..text.words import keys_of_lines, split_words
 from .documents import split_documents
 from .indexed import write_split
 from .prepared import PREPARED_FORMAT, PreparedFolder
@@ -138,7 +137,7 @@ def _learn_preprocessor(corpus: Corpus, settings: PreparationSettings) -> tuple[
     sample = list(map(split_words, random.Random(settings.seed).sample(lines, min(len(lines), _SAMPLE))))
     form = TextForm.detect(sample)
 
-    keys = {style: _keys_of(train[style]) for style in corpus.styles}
+    keys = {style: keys_of_lines(train[style]) for style in corpus.styles}
     lengths = [len(sentence) for group in keys.values() for sentence in group]
     # A subword needs some dozens of occurrences for the generator to learn to copy it.
     vocab_size = settings.vocab_size or min(4000, max(1000, sum(lengths) // 60))
@@ -165,13 +164,9 @@ def _learn_preprocessor(corpus: Corpus, settings: PreparationSettings) -> tuple[
         epochs=settings.ranker_epochs,
         seed=settings.seed,
     )
-    calibrate(ranker, [_keys_of(corpus.splits["valid"][style]) for style in corpus.styles])
+    calibrate(ranker, [keys_of_lines(corpus.splits["valid"][style]) for style in corpus.styles])
     masker = Masker(corpus.styles, classifier, dictionary, masking)
     return Preprocessor(form, subwords, masker, ranker), max(lengths)
-
-
-def _keys_of(lines: Sequence[str]) -> list[tuple[str, ...]]:
-    return [tuple(map(sys.intern, word_keys(split_words(line)))) for line in lines]
 
 
 def _mask_split(preprocessor: Preprocessor, groups: dict[str, list[str]]) -> Iterator[Sentence]:

@@ -17,7 +17,8 @@ from ..models.layers import Attention, sinusoids
 from ..text.subwords import BOS, EOS, UNK, Subwords
 from .greedy import Greedy, Written
 
-ENGINES = TORCH, CTRANSLATE2 = "torch", "ctranslate2"
+TORCH = "torch"
+ENGINES = (TORCH, "ctranslate2")
 ENGINE_LIMIT = "the ctranslate2 engine is for greedy decoding alone: plain, with a beam and nbest of 1"
 _POSITIONS = 1024
 _TOKENS_PER_BATCH = 1024

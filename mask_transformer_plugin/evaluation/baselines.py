@@ -1,14 +1,12 @@
 """Systems that need no training: copy, and RetrieveOnly and TemplateBased (Li et al. 2018)."""
 
 import logging
-import sys
-from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
 from ..errors import InputError
 from ..masking.dictionary import StyleDictionary
-from ..text.words import split_words, word_keys
+from ..text.words import keys_of_lines, split_words, word_keys
 from .benchmark import Benchmark, direction_name
 from .outputs import Outputs
 from .retrieval import TfidfIndex
@@ -82,8 +80,5 @@ def _build_dictionary(train: dict[str, list[str]], threshold: float | None) -> S
     if threshold is None and sum(map(len, train.values())) >= _LARGE_CORPUS:
         threshold = _PUBLISHED_THRESHOLD
     logger.info("finding style markers (threshold: %s)", threshold or "from the corpus")
-    keys: dict[str, Sequence[Sequence[str]]] = {
-        style: [list(map(sys.intern, word_keys(split_words(line)))) for line in lines]
-        for style, lines in train.items()
-    }
+    keys = {style: keys_of_lines(lines) for style, lines in train.items()}
     return StyleDictionary.build(keys, max_ngram=_MAX_NGRAM, threshold=threshold)

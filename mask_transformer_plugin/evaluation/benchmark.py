@@ -1,7 +1,5 @@
 """What is to be transferred: a split's sentences, its directions and their references."""
 
-import hashlib
-import json
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -15,10 +13,6 @@ from ..text.lines import read_lines
 
 def direction_name(direction: Direction) -> str:
     return f"{direction.source}->{direction.target}"
-
-
-def content_digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
 def list_numbers(numbers: Iterable[int], most: int = 5) -> str:

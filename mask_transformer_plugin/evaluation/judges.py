@@ -8,8 +8,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Protocol
 
+from ..storage import json_digest
 from ..text.corpus import Corpus
-from .benchmark import content_digest
 from .cache import cached
 from .fasttext_classifier import SETTINGS, FastTextClassifier, train_classifier
 from .kneser_ney import estimate
@@ -74,15 +74,15 @@ def load_judges(corpus: Corpus, *, tokenizer: str | None = None, seed: int = 1) 
         logger.info("estimating the %d-gram judge (once for this corpus)", ORDER)
         estimate([line for lines in tokens().values() for line in lines], ORDER)[0].save(path)
 
-    digest = content_digest(train)
+    digest = json_digest(train)
     basis = [_RECIPE_VERSION, digest, tokenizer, version("nltk")]
     classifier = cached(
-        "fasttext-" + content_digest([*basis, SETTINGS, seed, version("fasttext")])[:16],
+        "fasttext-" + json_digest([*basis, SETTINGS, seed, version("fasttext")])[:16],
         "model.bin",
         write_classifier,
         lambda path: FastTextClassifier(path, corpus.styles, tokenize),
     )
-    key = "ngram-" + content_digest([*basis, ORDER])[:16]
+    key = "ngram-" + json_digest([*basis, ORDER])[:16]
     language_model = cached(key, "model.npz", write_language_model, NgramModel.load)
     return Judges(classifier, language_model, tokenizer, digest, seed)
 

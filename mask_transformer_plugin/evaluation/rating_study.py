@@ -10,9 +10,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from ..errors import InputError
-from ..storage import FolderFormat, write_text
+from ..storage import FolderFormat, json_digest, write_text
 from ..text.lines import read_lines
-from .benchmark import Benchmark, content_digest
+from .benchmark import Benchmark
 from .outputs import System
 
 logger = logging.getLogger(__name__)
@@ -69,7 +69,7 @@ def draw_study(benchmark: Benchmark, systems: Sequence[System], *, sentences: in
             items += [Item(target, source, output, names) for output, names in writers.items()]
     generator.shuffle(items)  # so that an id says nothing of its system
     # The digest tells one study's sheets from another's; the letter keeps ids from being read as numbers.
-    digest = content_digest([asdict(item) for item in items])[:6]
+    digest = json_digest([asdict(item) for item in items])[:6]
     signature = f"study:{digest}|split:{benchmark.split}|sentences:{sentences}|seed:{seed}"
     ids = {f"r{digest}-{number}": item for number, item in enumerate(items, start=1)}
     return Study([system.name for system in systems], ids, signature)

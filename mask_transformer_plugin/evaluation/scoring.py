@@ -9,9 +9,10 @@ from importlib.metadata import version
 import numpy as np
 from sacrebleu.metrics import BLEU, CHRF
 
+from ..storage import json_digest
 from ..text.directions import Direction
 from . import metrics
-from .benchmark import Benchmark, content_digest, direction_name
+from .benchmark import Benchmark, direction_name
 from .bootstrap import Estimate, resampling_weights
 from .fasttext_classifier import SETTINGS
 from .judges import ORDER, Classifier, JudgeCheck, Judges, check_classifier, load_judges
@@ -176,7 +177,7 @@ def _signature(
     complete = list(references) == benchmark.all_directions
     fields = {
         "train": judges.train_digest[:8],
-        benchmark.split: content_digest(scored)[:8],
+        benchmark.split: json_digest(scored)[:8],
         "directions": "all" if complete else ",".join(map(direction_name, references)),
         "refs": ",".join(map(str, sorted({len(files) for files in references.values()}))),
         "tok": f"nltk-{version('nltk')}" if judges.tokenizer == "nltk" else judges.tokenizer,

@@ -14,7 +14,7 @@ _MARKED = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be", "utf-8")
 # These forms leave the mark in the text, so that it can be written back.
 _PLAIN_FORMS = {"utf-8-sig": "utf-8", "utf-16": "utf-16-le", "utf-32": "utf-32-le"}
 _WINDOWS = "cp1252"
-_UNDECODED = re.compile("[\udc80-\udcff]")
+UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 class Decoder:
@@ -41,7 +41,7 @@ class Decoder:
         if self._free and self.encoding == _WINDOWS:
             lines = [self._as_windows(line, number) for number, line in enumerate(lines, first)]
             whole = "".join(lines)
-        if _UNDECODED.search(whole):
+        if UNDECODED.search(whole):
             raise self._bad_byte(lines, first)
         return lines
 
@@ -52,7 +52,7 @@ class Decoder:
     def _decide(self, lines: list[str], first: int) -> None:
         self._decided = True
         number, line = next(pair for pair in enumerate(lines, first) if not pair[1].isascii())
-        if not _UNDECODED.search(line):
+        if not UNDECODED.search(line):
             return
         from charset_normalizer import from_bytes
 
@@ -66,7 +66,7 @@ class Decoder:
         logger.warning(message, self._name, number, word)
 
     def _as_windows(self, line: str, number: int) -> str:
-        if not line.isascii() and not _UNDECODED.search(line):
+        if not line.isascii() and not UNDECODED.search(line):
             raise InputError(
                 f"{self._name}, line {number} is UTF-8, but earlier lines are not; "
                 "save it in one encoding, or pass --encoding"
@@ -74,7 +74,7 @@ class Decoder:
         return _bytes_of(line).decode(_WINDOWS, "surrogateescape")
 
     def _bad_byte(self, lines: list[str], first: int) -> InputError:
-        found = ((number, _UNDECODED.search(line)) for number, line in enumerate(lines, first))
+        found = ((number, UNDECODED.search(line)) for number, line in enumerate(lines, first))
         number, byte = next((number, ord(bad[0]) - 0xDC00) for number, bad in found if bad)
         advice = "save it as UTF-8" + (", or pass --encoding" if self._free else "")
         return InputError(f"{self._name}, line {number}: byte 0x{byte:02X} is not {self._label}; {advice}")

@@ -13,13 +13,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import InputError
-from ..storage import atomic_path, write_text
+from ..storage import atomic_path, refuse_other_files, write_text
+from .decoder import UNDECODED
 
 logger = logging.getLogger(__name__)
 
 _NOTE_NAME = "README.txt"
 _BLOCK = 1 << 18
-_UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 @dataclass(frozen=True)
@@ -121,10 +121,8 @@ def _claim_folder(source: Source, folder: Path) -> None:
     title, note = f"The {source.name} corpus, downloaded by Mask Transformer.", folder / _NOTE_NAME
     if note.is_file() and note.read_bytes().startswith(title.encode()):
         return
-    if folder.exists() and (others := sorted(path.name for path in folder.iterdir())):
-        raise InputError(
-            f"{folder} holds something else ({', '.join(others[:3])}); choose a new or empty folder"
-        )
+    if folder.exists():
+        refuse_other_files(folder, (path.name for path in folder.iterdir()))
     changes = "the files are renamed"
     if any(file.rewrites for file in source.files):
         changes += "; the references lack their source column and follow the order of the test lines"
@@ -192,7 +190,7 @@ def _convert(file: RemoteFile, data: bytes, url: str, folder: Path) -> bytes:
 
 def _decode_lines(data: bytes, name: str) -> list[str]:
     """The lines that are not blank. Stray bytes are taken for Windows-1252, as a spreadsheet saves them."""
-    text, stray = _UNDECODED.subn(
+    text, stray = UNDECODED.subn(
         lambda match: bytes([ord(match.group()) - 0xDC00]).decode("cp1252", errors="replace"),
         data.decode("utf-8-sig", errors="surrogateescape"),
     )

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..errors import InputError
-from ..storage import write_text
+from ..storage import refuse_other_files, write_text
 from .corpus import SPLITS, style_index
 from .synthetic_grammar import DOMAINS, FRAMES, SPOTS, STYLES, WORDS, Spot, Thing
 
@@ -40,10 +40,7 @@ def write_synthetic_corpus(
     files = _corpus_files(sorted(styles), counts, seed)
     try:
         present = {path.name for path in folder.iterdir()} if folder.exists() else set()
-        if others := sorted(name for name in present if not _holds(folder / name, files.get(name))):
-            raise InputError(
-                f"{folder} holds something else ({', '.join(others[:3])}); choose a new or empty folder"
-            )
+        refuse_other_files(folder, (name for name in present if not _holds(folder / name, files.get(name))))
         for name, text in files.items():
             if name not in present:
                 write_text(folder / name, text)

@@ -1,6 +1,7 @@
 """Splitting text into words that keep their offsets."""
 
 import html
+import sys
 import unicodedata
 from collections.abc import Callable, Iterable
 from functools import lru_cache
@@ -133,3 +134,8 @@ def word_key(text: str) -> str:
 
 def word_keys(words: Iterable[Word]) -> list[str]:
     return [word_key(word.text) for word in words]
+
+
+def keys_of_lines(lines: Iterable[str]) -> list[tuple[str, ...]]:
+    """For a whole corpus, so each distinct key is held in memory once."""
+    return [tuple(map(sys.intern, word_keys(split_words(line)))) for line in lines]
