@@ -137,7 +137,11 @@ def test_interactive_masks_raw_text_and_picks_the_other_style(
 def test_guided_generate_follows_its_controls_as_the_api_does(prepared, corpus, checkpoint, model, tmp_path):
     sources = read_lines(corpus / "test.negative.txt")
     free = model.transfer(sources, "positive", source_style="negative", strength=0.8)
-    lists = {"keep": [free[0].edits[0].old.strip()], "add": ["/^The/"], "ban": [free[1].edits[0].new.strip()]}
+    lists = {
+        "keep": [free[0].edits[0].old.strip()],
+        "add": ["/^The/"],
+        "ban": [free[1].edits[0].new.split()[-1]],
+    }
     options = ["--path", checkpoint, "--target-style", "positive", "--decoding", "guided", "--strength", 0.8]
     for name, entries in lists.items():
         (tmp_path / name).write_bytes("\r\n".join(["", *entries, ""]).encode("utf-8-sig"))

@@ -56,7 +56,8 @@ class Benchmark:
         return self.corpus.splits[self.split][direction.source]
 
     def source_path(self, direction: Direction) -> Path:
-        return self.folder / f"{self.split}.{direction.source}.txt"
+        path = self.folder / f"{self.split}.{direction.source}.txt"
+        return path if path.exists() else path.with_name(f"{path.name}.gz")
 
     def output_names(self, direction: Direction) -> list[str]:
         """The names that a direction's file may have in an OUTPUTS folder, the usual one first."""

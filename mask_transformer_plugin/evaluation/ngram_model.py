@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-import kenlm
 import numpy as np
 
 SPECIAL_WORDS = ("<unk>", "<s>", "</s>")
@@ -54,6 +53,10 @@ class NgramModel:
 
     def log_probabilities(self, sentences: Sequence[Sequence[str]]) -> list[float]:
         """Each sentence's log10 probability, its end included."""
+        try:
+            import kenlm
+        except ModuleNotFoundError:  # it does not compile on Python 3.13
+            return self._log_probabilities_from_arrays(sentences)
         config = kenlm.Config()
         config.show_progress = False
         config.arpa_complain = kenlm.ARPALoadComplain.NONE
@@ -62,6 +65,22 @@ class NgramModel:
             path.write_text("\n".join(self.arpa_lines(sentences)) + "\n", encoding="utf-8", newline="\n")
             model = kenlm.Model(os.fsencode(path), config)
         return [model.score(" ".join(words)) for words in sentences]
+
+    def _log_probabilities_from_arrays(self, sentences: Sequence[Sequence[str]]) -> list[float]:
+        """Each word scores its longest known n-gram, plus the back-offs of the longer contexts."""
+        ids = text = encode(sentences, {word: index for index, word in enumerate(self.words)})
+        scores = self.levels[0].log_probabilities[text].astype(np.float64)
+        for shorter, level in zip(self.levels, self.levels[1:], strict=False):
+            ends, keys = extend(text, ids, len(self.words))
+            scores[ends] += shorter.log_backoffs[ids[ends - 1]]
+            places = np.searchsorted(level.keys, keys)
+            known = places < np.searchsorted(level.keys, keys, side="right")
+            scores[ends[known]] = level.log_probabilities[places[known]]
+            ids = np.full(len(text), -1)
+            ids[ends[known]] = places[known]
+        starts = np.flatnonzero(text == START)
+        scores[starts] = 0
+        return np.add.reduceat(scores, starts).tolist()
 
     def arpa_lines(self, sentences: Sequence[Sequence[str]]) -> Iterator[str]:
         """The part of the model that `sentences` touch, in ARPA format.

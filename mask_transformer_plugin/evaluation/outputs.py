@@ -50,7 +50,7 @@ def read_systems(arguments: Sequence[str], benchmark: Benchmark) -> list[System]
 
 
 def check_writable(folder: Path, benchmark: Benchmark, *, overwrite: bool) -> None:
-    if any(folder.glob("train.*.txt")):
+    if any(folder.glob("train.*.txt*")):
         raise InputError(
             f"{folder} holds a corpus, whose files have the same names as outputs; choose another"
         )

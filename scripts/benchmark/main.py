@@ -8,7 +8,7 @@ from pathlib import Path
 from decoding_speed import measure_decoding
 from measuring import Row, run_command
 from paper_models import half_epoch, train, write_stock_data
-from scale import measure_scale
+from scale import measure_scale, measure_stream
 from tables import write_tables
 from training_speed import measure_recipe, measure_training
 
@@ -31,8 +31,9 @@ PARTS = {
     "recipe": measure_recipe,
     "decoding": measure_decoding,
     "scale": measure_scale,
+    "stream": measure_stream,
 }
-_NEEDS = {"training": ["models"], "decoding": ["models", "recipe"], "scale": ["recipe"]}
+_NEEDS = {"training": ["models"], "decoding": ["models", "recipe"], "scale": ["recipe"], "stream": ["recipe"]}
 
 
 def main() -> None:

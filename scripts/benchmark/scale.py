@@ -47,25 +47,19 @@ def measure_scale(corpus: Path, out: Path) -> dict[str, Row]:
                 "megabytes": run.megabytes,
                 "own": run.own_megabytes,
             }
+    return rows | _long_sentences(model, read_lines(corpus / "train.neg.txt"))
 
-    lines = read_lines(corpus / "train.neg.txt")
-    command = [
-        "mask-transformer",
-        "transfer",
-        "--model",
-        model,
-        "--from",
-        "neg",
-        "--to",
-        "pos",
-        "--decoding",
-        "plain",
-    ]
+
+def measure_stream(corpus: Path, out: Path) -> dict[str, Row]:
+    """Memory alone, so the machine need not be idle."""
+    lines, rows = read_lines(corpus / "train.neg.txt"), {}
+    command = ["mask-transformer", "transfer", "--model", out / "yelp-fast/model", "--decoding=plain"]
+    command += ["--from=neg", "--to=pos"]
     for size, count in (("small", 100_000), ("large", 1_000_000)):
         with watched(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as (process, run):
             process.stdin.writelines(varied(lines, count))
-        rows[f"transfer {size}"] = {"seconds": run.seconds, "megabytes": run.megabytes}
-    return rows | _long_sentences(model, lines)
+        rows[f"transfer {size}"] = {"megabytes": run.megabytes}
+    return rows
 
 
 def _long_sentences(folder: Path, lines: list[str]) -> dict[str, Row]:

@@ -40,10 +40,11 @@ def _tables(results: Results) -> Iterator[tuple[str, Table]]:
         ("training", _training),
         ("recipe", _recipe),
         ("decoding", _decoding),
-        ("scale", _scale),
     ):
         if part in results:
             yield part, table(results[part])
+    if {"scale", "stream"} <= results.keys():
+        yield "scale", _scale(results["scale"] | results["stream"])
     if "decoding" in results:
         yield "latency", _latency(results["decoding"])
 
@@ -169,8 +170,7 @@ def _scale(rows: dict[str, Row]) -> Table:
         ("", "prepare", "megabytes", "peak MB"),
         ("`fairseq-train`: 100 updates on that", "train", "megabytes", "peak MB"),
         ("", "train", "own", "peak MB without mapped files"),
-        ("`transfer`, plain: 100,000 lines", "transfer", "seconds", "seconds"),
-        ("", "transfer", "megabytes", "peak MB"),
+        ("`transfer`, plain: 100,000 lines", "transfer", "megabytes", "peak MB"),
         ("A sentence's length, plain", "plain", "milliseconds", "ms"),
         ("A sentence's length, guided", "guided", "milliseconds", "ms"),
     ):

@@ -1,3 +1,4 @@
+import gzip
 import os
 import shutil
 import subprocess
@@ -174,3 +175,14 @@ def test_the_script_keeps_standard_input_and_output_from_the_set_up(tmp_path):
     script = shutil.copy(Path(__file__).parents[2] / "scripts" / "evaluate.sh", root / "scripts")
     result = subprocess.run([script, "-"], cwd=tmp_path, input="log", capture_output=True, text=True)
     assert (result.stdout, result.stderr) == (f"{tmp_path} evaluate -\nlog", "ready\n")
+
+
+def test_a_gzipped_corpus_is_scored_and_never_written_to(toy_corpus, flipped, command):
+    for path in list(toy_corpus.iterdir()):
+        path.with_name(f"{path.name}.gz").write_bytes(gzip.compress(path.read_bytes()))
+        path.unlink()
+    assert command("evaluate", "--data", toy_corpus, "--json", flipped).records[0]["acc"] == 100
+    assert (
+        "holds a corpus"
+        in command("baseline", "copy", "--data", toy_corpus, "--out", toy_corpus, status=2).err
+    )

@@ -1,7 +1,7 @@
 import math
 import random
+import sys
 
-import kenlm
 import numpy as np
 import pytest
 
@@ -17,7 +17,7 @@ def sentences():
 
 def load_in_kenlm(model, sentences, path):
     path.write_text("\n".join(model.arpa_lines(sentences)) + "\n", encoding="utf-8")
-    return kenlm.Model(str(path))
+    return pytest.importorskip("kenlm").Model(str(path))
 
 
 def test_a_bigram_model_matches_a_worked_example():
@@ -52,6 +52,13 @@ def test_the_part_written_for_a_query_scores_like_the_whole_model(sentences, tmp
     whole = load_in_kenlm(model, sentences, tmp_path / "whole.arpa")
     for query in ("aabaacab", "字字é", "azab", "z", ""):
         assert model.log_probabilities([list(query)]) == pytest.approx([whole.score(" ".join(query))])
+
+
+def test_the_scores_are_the_same_without_kenlm(sentences, monkeypatch):
+    model, queries = estimate(sentences, 5)[0], list(map(list, ("aabaacab", "字字é", "azab", "z", "")))
+    wanted = model.log_probabilities(queries)
+    monkeypatch.setitem(sys.modules, "kenlm", None)
+    assert model.log_probabilities(queries) == pytest.approx(wanted, abs=1e-4)
 
 
 def test_sentences_shorter_than_the_order_still_give_a_model():
