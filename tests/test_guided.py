@@ -264,6 +264,14 @@ def test_an_added_word_is_masked_and_a_banned_one_is_never_written(positive, dec
     assert favourite not in banned.text and "awful" not in banned.text
 
 
+def test_a_warning_does_not_start_on_the_progress_bar_s_line(model_folder, tmp_path, command, monkeypatch):
+    for name, value in {"_BAR_DELAY": 0, "_BAR_INTERVAL": 0, "_FIRST_BATCH": 1, "_LARGEST_BATCH": 1}.items():
+        monkeypatch.setattr(f"mask_transformer_plugin.cli.line_filter.{name}", value)
+    (tmp_path / "in").write_text("The soup was awful.\nThe waiter was rude.\n")
+    line = ["transfer", "--model", model_folder, "--to", "positive", "--keep", "/.*rude/", tmp_path / "in"]
+    assert re.search(r"(?s)1/2.*[\r\n]warning: ", command(*line).err)
+
+
 def test_the_command_names_a_line_that_it_could_not_transfer(model_folder, tmp_path, command):
     (tmp_path / "in").write_text("The soup was awful.\n\nThe waiter was rude.\n")
     line = ["transfer", "--model", model_folder, "--to", "positive", "--keep", "/.*rude/", tmp_path / "in"]

@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..text.marks import take_marks
 from ..text.source import Source, text_of
 from ..text.table import Table, is_table
-from .filter_output import Output, Record, check_destination, open_output
+from .filter_output import Answers, Output, Record, check_destination, open_output
 from .inputs import add_input_options, input_options, open_input
 from .options import add_device_option, add_model_option, number
 from .workers import Process, shared_among, worker_count
@@ -22,6 +22,7 @@ logger = logging.getLogger(__name__)
 # Batches grow while they are answered quickly, so a slow model shows progress and a fast one has enough work.
 _FIRST_BATCH, _LARGEST_BATCH, _QUICK_SECONDS = 256, 4096, 8
 _CHARACTERS_PER_BATCH = 1 << 18
+_BAR_DELAY, _BAR_INTERVAL = 5, 2  # seconds
 
 
 def add_filter_options(parser: argparse.ArgumentParser) -> None:
@@ -56,20 +57,25 @@ def filter_lines(args: argparse.Namespace, process: Process, suffix: str, *, mar
         with (
             shared_among(worker_count(args.workers, args.device), process) as shared,
             open_output(args, source, table, suffix) as output,
-            tqdm(total=total, unit=unit, delay=5, mininterval=2, disable=stream.isatty()) as progress,
+            tqdm(
+                total=total, unit=unit, delay=_BAR_DELAY, mininterval=_BAR_INTERVAL, disable=stream.isatty()
+            ) as progress,
         ):
             place = None if args.json else f"{name}, {table.unit if table else 'line'}"
             batch: list[Record] = []
-            size, limit = 0, _FIRST_BATCH
+            size, limit, is_drawn = 0, _FIRST_BATCH, False
 
             def answer() -> None:
-                nonlocal size, limit
+                nonlocal size, limit, is_drawn
                 if batch:
                     started = time.monotonic()
-                    _answer(batch, shared, output, place)
+                    answers = _answers(batch, shared)
+                    if is_drawn:  # or the next output or warning would start on the bar's line
+                        progress.clear()
+                    _write(answers, output, place)
                     if len(batch) == limit and time.monotonic() - started < _QUICK_SECONDS:
                         limit = min(2 * limit, _LARGEST_BATCH)
-                    progress.update(len(batch))
+                    is_drawn = bool(progress.update(len(batch)))
                     batch.clear()
                     size = 0
 
@@ -82,9 +88,12 @@ def filter_lines(args: argparse.Namespace, process: Process, suffix: str, *, mar
             answer()
 
 
-def _answer(batch: list[Record], process: Process, output: Output, place: str | None) -> None:
+def _answers(batch: list[Record], process: Process) -> Answers:
     results = iter(process([text for _, text, _ in batch if text is not None]))
-    answers = [(record, None if record[1] is None else next(results)) for record in batch]
+    return [(record, None if record[1] is None else next(results)) for record in batch]
+
+
+def _write(answers: Answers, output: Output, place: str | None) -> None:
     output.write(answers)
     for record, result in answers if place else ():
         if result and result.flagged:
