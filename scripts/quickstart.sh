@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Sets up, trains a small model on a synthetic corpus, and transfers sentences that it did not train on.
+# Sets up and shows the shipped model. Then trains a small one on a synthetic corpus, and shows that.
 # Usage: scripts/quickstart.sh [FOLDER]    (default: runs/quickstart in this checkout)
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
@@ -7,22 +7,25 @@ out=${1:-$root/runs/quickstart}
 "$root/scripts/setup.sh"
 PATH=$root/.venv/bin:$PATH
 
-python "$root/preprocess/make_synthetic_corpus.py" "$out/corpus"
-if [[ ! -f $out/model/model.json ]]; then
-  mask-transformer train "$out/corpus" --out "$out/model" --minutes 3
-fi
-
-show() {
-  printf '\n%s to %s, on synthetic test sentences:\n' "$1" "$2"
-  head -n 5 "$out/corpus/test.$1.txt" |
-    mask-transformer transfer --model "$out/model" --from "$1" --to "$2" --json |
+show() { # MODEL FROM TO, with sentences on standard input
+  mask-transformer transfer --model "$1" --from "$2" --to "$3" --json |
     python -c 'import json, sys
 for line in sys.stdin:
     print("\n  in:     {source}\n  masked: {masked}\n  out:    {text}".format(**json.loads(line)))'
 }
-show negative positive
-show positive negative
 
-printf '\nTry your own (this model knows only the few hundred words of its corpus):\n'
-printf '  echo "The soup was bland." | %q transfer --model %q --to positive\n' \
-  "$root/.venv/bin/mask-transformer" "$out/model"
+echo "The shipped Yelp model, from negative to positive:"
+printf '%s\n' "The soup was cold and the waiter was rude." "We won't be coming back to this hotel." \
+  "Terrible coffee, and the tables were dirty." | show yelp neg pos
+
+printf '\nNow training a model from scratch, on a synthetic corpus (about two minutes):\n\n'
+python "$root/preprocess/make_synthetic_corpus.py" "$out/corpus"
+mask-transformer train "$out/corpus" --out "$out/model" --minutes 2
+for pair in "negative positive" "positive negative"; do
+  read -r from to <<<"$pair"
+  printf '\nThe new model, from %s to %s, on synthetic test sentences:\n' "$from" "$to"
+  head -n 3 "$out/corpus/test.$from.txt" | show "$out/model" "$from" "$to"
+done
+
+printf '\nTry your own:\n  echo "The room was noisy." | %q transfer --model yelp --to pos\n' \
+  "$root/.venv/bin/mask-transformer"

@@ -1,0 +1,46 @@
+"""The model in the package: its size, its contents and its scores."""
+
+import shutil
+from importlib.resources import files
+
+import pytest
+
+from mask_transformer_plugin import StyleTransfer
+from mask_transformer_plugin.text.lines import read_lines
+
+FOLDER = files("mask_transformer_plugin") / "shipped" / "yelp"
+
+
+def test_it_is_at_most_20_mb():
+    assert sum(len(path.read_bytes()) for path in FOLDER.iterdir()) <= 20_000_000
+
+
+def test_a_model_of_one_s_own_wins_over_it_and_a_corpus_does_not(tmp_path, monkeypatch, request):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "yelp").mkdir()
+    assert StyleTransfer.load("yelp").styles == ["neg", "pos"]
+    shutil.copytree(request.config.rootpath / "tests/stored/v1/model", "yelp", dirs_exist_ok=True)
+    assert StyleTransfer.load("yelp").styles == ["negative", "positive"]
+
+
+def test_it_holds_no_sentence_of_the_corpus(real_corpora):
+    lines = {
+        line for style in ("neg", "pos") for line in read_lines(real_corpora / f"yelp/train.{style}.txt")
+    }
+    openings = {tuple(line.split()[:4]) for line in lines if len(line.split()) >= 4}
+    for path in FOLDER.iterdir():
+        words = path.read_bytes().decode(errors="replace").split()
+        if path.name != "README.md":  # English prose has common phrases
+            assert openings.isdisjoint(zip(words, words[1:], words[2:], words[3:], strict=False)), path.name
+
+
+def test_it_has_the_scores_on_its_card(real_corpora, tmp_path, command):
+    corpus = real_corpora / "yelp"
+    for source, target in (("neg", "pos"), ("pos", "neg")):
+        name, styles = f"test.{source}.txt", ["--from", source, "--to", target]
+        command("transfer", "--model", "yelp", *styles, corpus / name, "--out", tmp_path / name)
+    (record,) = command("evaluate", "--data", corpus, "--json", "--resamples", 0, tmp_path).records
+    row = next(line for line in (FOLDER / "README.md").read_text().splitlines() if "default options" in line)
+    acc, self_bleu, ref_bleu = map(float, row.split("|")[2:5])
+    assert record["acc"] == pytest.approx(acc, abs=1.0)  # fastText's judge differs between machines
+    assert [record["self_bleu"], record["ref_bleu"]] == pytest.approx([self_bleu, ref_bleu], abs=0.2)
