@@ -1,0 +1,62 @@
+"""The examples in the README and on the Python page do what they say."""
+
+import csv
+import re
+import shlex
+import subprocess
+
+import pytest
+from support import BIN, ENVIRONMENT, ROOT
+
+from mask_transformer_plugin import StyleTransfer
+from mask_transformer_plugin.text.lines import read_lines
+from mask_transformer_plugin.text.synthetic import write_synthetic_corpus
+
+README = (ROOT / "README.md").read_text(encoding="utf-8")
+COMMANDS = [
+    line.split("  #")[0].strip() for line in README.splitlines() if re.match(r"(echo .*\| )?mask-", line)
+]
+
+
+def test_the_before_and_after_lines_are_the_shipped_model_s():
+    rows = re.findall(r"^\| (pos|neg) \| (.+?) \| (.+?) \| (.+?) \|$", README, re.MULTILINE)
+    model = StyleTransfer.load("yelp", device="cpu")
+    assert len(rows) >= 3
+    for target, source, masked, text in rows:
+        (result,) = model.transfer([source], to=target)
+        assert (result.masked, result.text) == (masked.replace("`", ""), text)
+
+
+def test_the_pipe_prints_what_its_comment_says(tmp_path):
+    line, wanted = re.search(r"^(echo .*?) +# (.*)$", README, re.MULTILINE).groups()
+    environment = {**ENVIRONMENT, "PATH": f"{BIN}:{ENVIRONMENT['PATH']}"}
+    done = subprocess.run(line, shell=True, cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == (f"{wanted}\n", "")
+
+
+def test_the_commands_for_one_s_own_table_run(tmp_path, monkeypatch, command):
+    write_synthetic_corpus(tmp_path / "corpus", train=60, valid=2, test=2)
+    monkeypatch.chdir(tmp_path)
+    for name, split in (("reviews.csv", "train"), ("new.csv", "test")):
+        with open(name, "w", newline="") as file:
+            writer = csv.writer(file)
+            writer.writerow(["review", "label"])
+            for style in ("negative", "positive"):
+                writer.writerows(
+                    [text, style] for text in read_lines(tmp_path / f"corpus/{split}.{style}.txt")
+                )
+    for line in COMMANDS[1:]:
+        _, name, *arguments = shlex.split(line)
+        command(name, *arguments, *["--updates", 2] * (name == "train"))
+    assert read_lines(tmp_path / "rewritten.csv")[0] == "review,label,review_positive"
+    assert (
+        read_lines(tmp_path / "corpus/test.negative.txt")[0].split()[-1][:-1]
+        in (tmp_path / "why.html").read_text()
+    )
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+def test_the_python_example_runs(page, capsys):
+    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
+    exec(code, {})
+    assert "The soup was delicious." in capsys.readouterr().out
