@@ -56,6 +56,20 @@ def test_every_phase_trains_and_validates_in_16_bits(prepared_three, options, fl
     assert math.isfinite(trainer.valid_step(trainer.get_valid_iterator("valid").first_batch)["loss"])
 
 
+def test_under_bf16_on_a_cpu_attention_stays_in_fp32(prepared_three, monkeypatch):
+    attend, seen = torch.nn.functional.scaled_dot_product_attention, set()
+
+    def watched(*tensors, **options):
+        seen.add((mixed := attend(*tensors, **options)).dtype)
+        return mixed
+
+    monkeypatch.setattr(torch.nn.functional, "scaled_dot_product_attention", watched)
+    trainer, batches = build_trainer(prepared_three, *SHORT_ROUNDS, "--cpu-precision", "bf16")
+    for _ in range(6):
+        trainer.train_step([next(batches)])
+    assert seen == {torch.float32}
+
+
 def test_under_fp16_an_overflow_is_left_to_fairseq(prepared_three):
     trainer, batches = build_trainer(prepared_three, *SHORT_ROUNDS, "--fp16")
     next(trainer.model.parameters()).data.fill_(math.inf)

@@ -69,13 +69,19 @@ class Attention(nn.Module):
 
     def forward(self, states: Tensor, keys: Tensor, values: Tensor, visible: Tensor | None) -> Tensor:
         """states [batch, queries, dim]; `visible` broadcasts to [batch, heads, queries, keys]."""
-        mixed = functional.scaled_dot_product_attention(
-            self._split_heads(self.query(states)), keys, values, attn_mask=visible
-        )
+        mixed = _attend(self._split_heads(self.query(states)), keys, values, visible)
         return self.output(mixed.transpose(1, 2).flatten(2))
 
     def _split_heads(self, states: Tensor) -> Tensor:
         return states.unflatten(-1, (self.heads, -1)).transpose(1, 2)
+
+
+def _attend(queries: Tensor, keys: Tensor, values: Tensor, visible: Tensor | None) -> Tensor:
+    if queries.is_cpu and queries.dtype == torch.bfloat16:
+        # On sentences, the gradient of torch's bf16 kernel takes up to ten times as long as that in fp32.
+        with torch.autocast("cpu", enabled=False):
+            return _attend(queries.float(), keys.float(), values.float(), visible).bfloat16()
+    return functional.scaled_dot_product_attention(queries, keys, values, attn_mask=visible)
 
 
 def _feed_forward(config: GeneratorConfig) -> nn.Module:
