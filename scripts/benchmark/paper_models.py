@@ -18,6 +18,7 @@ _STOCK = """--arch transformer --share-all-embeddings --dropout 0
     --decoder-embed-dim 256 --decoder-ffn-embed-dim 1024 --decoder-layers 4 --decoder-attention-heads 8
     --encoder-normalize-before --decoder-normalize-before --optimizer adam --adam-betas (0.9,0.98)
     --lr 0.001 --lr-scheduler inverse_sqrt --warmup-updates 200 --clip-norm 5 --num-workers 0"""
+_OURS = "--arch mask_transformer --word-dropout 0 --mask-widening 0 --empty-masks 0"  # the rival has no noise
 _SHARED = f"--batch-size {BATCH_SIZE} --disable-validation --no-epoch-checkpoints --log-format json --cpu"
 
 
@@ -26,7 +27,7 @@ def training_command(system: str, out: Path, updates: int) -> list[str]:
     own = (
         [str(out / "stock-data"), *STOCK_TASK, *_STOCK.split()]
         if system == "stock"
-        else [str(out / "prepared"), *PLUGIN, "--arch", "mask_transformer"]
+        else [str(out / "prepared"), *PLUGIN, *_OURS.split()]
     )
     return ["fairseq-train", *own, *_SHARED.split(), f"--max-update={updates}"]
 

@@ -3,7 +3,7 @@
 import os
 import platform
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from statistics import median, quantiles
@@ -52,8 +52,7 @@ def _tables(results: Results) -> Iterator[tuple[str, Table]]:
 def _targets(results: Results) -> Table:
     rows = results["decoding"] | {f"training {name}": row for name, row in results["training"].items()}
     rate = {name: median(row["rates"]) for name, row in rows.items() if "rates" in row}
-    half_epoch = results["training"]["stock"]["epoch_tokens"] / 2 / rate["training stock"]
-    recipe = results["recipe"]["yelp-fast"]["seconds"] / half_epoch
+    half_epoch = results["training"]["stock fp32"]["epoch_tokens"] / 2 / rate["training stock fp32"]
     latency = {name: median(row["milliseconds"]) for name, row in rows.items() if "milliseconds" in row}
 
     def faster(name: str, rival: str, goal: float) -> str:
@@ -62,14 +61,24 @@ def _targets(results: Results) -> Table:
     def sooner(engine: str) -> str:
         return _verdict(ratio := latency[f"{engine} latency"] / latency["rival latency"], ratio <= 1)
 
+    def recipe(precision: str) -> str:
+        return _verdict(ratio := results["recipe"][precision]["seconds"] / half_epoch, ratio <= 1)
+
+    def training(precision: str) -> str:
+        return faster(f"training ours {precision}", "training stock fp32", 2 if precision == "bf16" else 1)
+
+    def by_precision(verdict: Callable[[str], str]) -> list[str]:
+        if "bf16" in results["recipe"]:
+            return [f"{verdict(precision)} in {precision}" for precision in ("bf16", "fp32")]
+        return [verdict("fp32"), ""]
+
     engine = " with `--engine ctranslate2`"
     return [
         ["work", "goal", "by default", "otherwise"],
         [
             "Time of `yelp-fast`",
             f"at most half an epoch of the stock model ({half_epoch / 60:.1f} min)",
-            _verdict(recipe, recipe <= 1),
-            "",
+            *by_precision(recipe),
         ],
         [
             "Greedy decoding at the paper's sizes",
@@ -97,35 +106,29 @@ def _targets(results: Results) -> Table:
         ],
         [
             "Reconstruction at the paper's sizes",
-            "the stock model",
-            faster("training ours", "training stock", 1),
-            "",
+            "the stock model; twice that in bf16",
+            *by_precision(training),
         ],
     ]
 
 
 def _training(rows: dict[str, Row]) -> Table:
     names = {"stock": "stock `transformer`", "ours": "`mask_transformer`"}
-    return [
-        ["model", "target tokens a second", "peak MB", "bits a token after 40 updates"],
-        *(
-            [names[name], _spread(row["rates"]), _megabytes(row), f"{row['loss']:.1f}"]
-            for name, row in rows.items()
-        ),
-    ]
+    table: Table = [["model", "target tokens a second", "peak MB", "bits a token after 40 updates"]]
+    for name, row in rows.items():
+        system, precision = name.split()
+        table.append(
+            [f"{names[system]}, {precision}", _spread(row["rates"]), _megabytes(row), f"{row['loss']:.1f}"]
+        )
+    return table
 
 
 def _recipe(rows: dict[str, Row]) -> Table:
-    row, scores = rows["yelp-fast"], ("acc", "self_bleu", "ref_bleu", "ppl", "top10")
-    return [
-        ["recipe", "minutes", "peak MB", "ACC", "self-BLEU", "ref-BLEU", "PPL", "top10"],
-        [
-            "`yelp-fast`",
-            f"{row['seconds'] / 60:.1f}",
-            _megabytes(row),
-            *(f"{row[name]:.1f}" for name in scores),
-        ],
-    ]
+    table: Table = [["recipe", "minutes", "peak MB", "ACC", "self-BLEU", "ref-BLEU", "PPL", "top10"]]
+    for precision, row in rows.items():
+        scores = [f"{row[name]:.1f}" for name in ("acc", "self_bleu", "ref_bleu", "ppl", "top10")]
+        table.append([f"`yelp-fast`, {precision}", f"{row['seconds'] / 60:.1f}", _megabytes(row), *scores])
+    return table
 
 
 def _decoding(rows: dict[str, Row]) -> Table:
