@@ -46,6 +46,16 @@ def test_an_empty_mask_hides_nothing():
     assert noisy(Noise(empty_masks=1)) == expected
 
 
+@pytest.mark.parametrize("limit", [9, (9, 1e6), (1e6, 9)])
+def test_the_lower_limit_decides_which_sentences_are_too_long(prepared, limit):
+    dataset = ReconstructionDataset(PreparedFolder(prepared).split("valid"), Noise(), seed=1)
+    dataset.size = None  # asking for each sentence's is slow on a large corpus
+    order = dataset.ordered_indices()
+    kept, skipped = dataset.filter_indices_by_size(order, limit)
+    assert kept.tolist() == [index for index in order if len(dataset.split.tokens(index)) <= 9]
+    assert 0 < len(skipped) == len(order) - len(kept) < len(order)
+
+
 def test_a_batch_has_the_noisy_input_the_clean_one_and_the_shifted_target():
     short = Sentence(0, [[30]], [1.0], [True])
     batch = collate(

@@ -82,6 +82,12 @@ class _SizedDataset(FairseqDataset):
     def size(self, index: int) -> int:
         return self.sizes[index]
 
+    def filter_indices_by_size(
+        self, indices: np.ndarray, max_sizes: float | tuple[float, ...]
+    ) -> tuple[np.ndarray, list[int]]:
+        """Given a limit for each side, fairseq would check the sentences one by one in every epoch."""
+        return super().filter_indices_by_size(indices, float(np.min(max_sizes)))
+
 
 class ReconstructionDataset(_SizedDataset):
     """Each sentence with its own style, under noise that follows from the seed, epoch and index alone."""
