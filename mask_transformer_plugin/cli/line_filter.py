@@ -3,6 +3,7 @@
 import argparse
 import io
 import logging
+import os
 import time
 from collections.abc import Iterator
 from itertools import chain
@@ -23,6 +24,8 @@ logger = logging.getLogger(__name__)
 _FIRST_BATCH, _LARGEST_BATCH, _QUICK_SECONDS = 256, 4096, 8
 _CHARACTERS_PER_BATCH = 1 << 18
 _BAR_DELAY, _BAR_INTERVAL = 5, 2  # seconds
+# torch compiles an LSTM kernel for each shape of batch, and would keep 1,024 of them: some 400 MB a process.
+_KERNELS_KEPT = 128
 
 
 def add_filter_options(parser: argparse.ArgumentParser) -> None:
@@ -46,6 +49,7 @@ def filter_lines(args: argparse.Namespace, process: Process, suffix: str, *, mar
     """`suffix` ends the name of the column that is added to a table."""
     from tqdm import tqdm
 
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", str(_KERNELS_KEPT))  # read at the first one
     process([])  # bad options are refused before waiting for input
     check_destination(args)
     with open_input(args) as (stream, name):

@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 import sentencepiece
 
-from .words import Word, would_join
+from .words import CACHED_WORDS, Word, would_join
 
 # The first four are fairseq's own, so that a subword's id is also its id in the task's dictionary.
 BOS, PAD, EOS, UNK, MASK, FIRST_STYLE = range(6)
@@ -25,7 +25,7 @@ class Subwords:
         self.first_text_id = self.pieces.index("<0x00>")  # control tokens, then bytes, then the rest
         self.first_printable_id = self.first_text_id + ord(" ")  # past the control characters too
         self._bytes = [self._piece_bytes(i) for i in range(len(self.pieces))]
-        self._encode_cached = lru_cache(maxsize=1 << 16)(self._encode)
+        self._encode_cached = lru_cache(CACHED_WORDS)(self._encode)
 
     def __reduce__(self) -> tuple[type, tuple[bytes]]:
         return Subwords, (self.model,)

@@ -11,7 +11,7 @@ import regex
 
 from .markup import CONTROL_TOKEN, Kind, Markup, find_markup
 
-CACHED_WORDS = 1 << 16
+CACHED_WORDS = 1 << 14  # enough for nearly all of a text, and few enough that memory soon stops growing
 _LONGEST_CACHED = 40  # characters between two spaces; more are a clause of a script without spaces
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ーｰ\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
