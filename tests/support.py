@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -13,6 +12,8 @@ from fairseq.tasks import setup_task
 from fairseq.trainer import Trainer
 
 import mask_transformer_plugin.tasks.masked_style_transfer  # noqa: F401 (registers the task)
+from mask_transformer_plugin.data.prepared import PreparedFolder
+from mask_transformer_plugin.decoding.edits import apply_edits, output_edits
 
 ROOT = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent
@@ -54,9 +55,13 @@ def tagged(output, tag):
     return sorted(((int(row[0][2:]), row[-1]) for row in rows), key=lambda row: row[0])
 
 
-def without_an(texts):
-    """For comparing fairseq's lines with the API's, since a/an is mended only as edits are spliced in."""
-    return [re.sub(r"\b([aA])n\b", r"\1", text) for text in texts]
+def spliced(output, sources, prepared):
+    """fairseq's D- lines laid into their sources as the API does, which mends a/an and keeps endings."""
+    form = PreparedFolder(prepared).preprocessor.form
+    return [
+        apply_edits(source, output_edits(source, form.words(source), text, form))
+        for source, (_, text) in zip(sources, tagged(output, "D"), strict=True)
+    ]
 
 
 def logged(output, tag):

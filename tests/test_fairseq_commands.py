@@ -21,8 +21,8 @@ from support import (
     logged,
     run,
     same_weights,
+    spliced,
     tagged,
-    without_an,
 )
 
 from mask_transformer_plugin import StyleTransfer
@@ -113,7 +113,7 @@ def test_generate_gives_what_the_api_gives(prepared, corpus, checkpoint, model_f
         sources, "positive", source_style="negative", decoding="plain", beam=beam
     )
     assert tagged(output, "T") == list(enumerate(sources))
-    assert without_an(text for _, text in tagged(output, "D")) == without_an(each.text for each in results)
+    assert spliced(output, sources, prepared) == [each.text for each in results]
 
 
 def test_interactive_masks_raw_text_and_picks_the_other_style(
@@ -148,7 +148,7 @@ def test_guided_generate_follows_its_controls_as_the_api_does(prepared, corpus, 
         options += [f"--{name}-file", name]
     output = run("fairseq-generate", prepared, *PLUGIN, *options, cwd=tmp_path).stdout
     results = model.transfer(sources, "positive", source_style="negative", strength=0.8, **lists)
-    assert without_an(text for _, text in tagged(output, "D")) == without_an(each.text for each in results)
+    assert spliced(output, sources, prepared) == [each.text for each in results]
     assert results[0].text != free[0].text and results[1].text != free[1].text
 
 

@@ -70,7 +70,7 @@ def test_a_word_s_vector_is_the_mean_of_its_pieces():
 
 @pytest.mark.parametrize("frozen", [0, 1])
 def test_each_style_has_an_attribute_and_sharing_frozen_layers_changes_nothing(folder, tiny_encoder, frozen):
-    model = build(folder, tiny_encoder, "--frozen-layers", frozen)
+    model = build(folder, tiny_encoder, "--frozen-layers", frozen).double()  # rounding depends on the batch
     torch.nn.init.normal_(model.attributes)
     torch.nn.init.zeros_(model.word_bias)
     inputs = model.lexicon.encoder_input([sentence(folder, "the soup was cold .", 1, 3)])

@@ -4,7 +4,7 @@ import json
 import shutil
 from statistics import fmean
 
-from support import PLUGIN, logged, run, tagged, tiny_infill, without_an
+from support import PLUGIN, logged, run, spliced, tagged, tiny_infill
 
 from mask_transformer_plugin import StyleTransfer
 from mask_transformer_plugin.text.lines import read_lines
@@ -34,9 +34,7 @@ def test_it_trains_and_then_resumes_and_decodes_without_the_encoder(
     options = [prepared_three, *PLUGIN, "--path", checkpoint, "--beam", 2]
     options += ["--source-style", "negative", "--target-style", "neutral"]
     generated = run("fairseq-generate", *options, cwd=tmp_path).stdout
-    assert without_an(text.lower() for _, text in tagged(generated, "D")) == without_an(
-        each.text.lower() for each in results
-    )
+    assert spliced(generated, sources, prepared_three) == [each.text for each in results]
     typed = run("fairseq-interactive", *options, cwd=tmp_path, stdin="\n".join(sources[:3]) + "\n\n").stdout
     assert tagged(typed, "D") == [*tagged(generated, "D")[:3], (3, "")]
 

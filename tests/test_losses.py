@@ -7,7 +7,7 @@ from support import SHORT_ROUNDS, build_trainer
 
 from mask_transformer_plugin.criterions import losses
 from mask_transformer_plugin.criterions.schedule import Phase
-from mask_transformer_plugin.text.subwords import PAD
+from mask_transformer_plugin.text.subwords import EOS, PAD
 
 STYLES, TARGETS = torch.tensor([0, 2]), torch.tensor([1, 0])
 
@@ -76,6 +76,8 @@ def test_equations_10_and_13(prepared):
 @pytest.mark.parametrize("kind", ["multiclass", "conditional"])
 def test_the_style_loss_alone_gives_the_generator_a_gradient(prepared_three, kind):
     trainer, batches = build_trainer(prepared_three, *SHORT_ROUNDS, "--discriminator", kind)
+    # Untrained, it may end at once, and attention over a single step gives its query no gradient.
+    trainer.model.decoder.embedding.weight.data[EOS] = 0
     trainer.criterion.style_loss(trainer.model, next(batches), {}).backward()
     assert all(parameter.grad.abs().sum() > 0 for parameter in trainer.model.parameters())
     assert all(parameter.grad is None for parameter in trainer.criterion.parameters())
