@@ -9,6 +9,7 @@ import pytest
 import torch
 from fairseq.sequence_generator import SequenceGenerator
 from pytest import approx
+from support import ENVIRONMENT, run
 
 from mask_transformer_plugin import InputError, StyleTransfer
 from mask_transformer_plugin.cli.workers import shared_among
@@ -91,6 +92,15 @@ def test_ctranslate2_gives_torch_s_outputs_in_fp32_and_most_of_them_in_int8(
     assert sum(first.text == second.text for first, second in pairs) >= 0.75 * len(negative)
     with pytest.raises(InputError, match="greedy decoding alone"):
         fast.transfer(negative, "positive")
+
+
+def test_int8_does_not_overflow_on_a_cpu_without_vnni(model_folder, negative, tmp_path, monkeypatch):
+    options = ["--model", model_folder, "--to=positive", "--decoding=plain", "--engine=ctranslate2"]
+    options += ["--device=cpu"]
+    arguments = {"cwd": tmp_path, "stdin": "\n".join(negative) + "\n"}
+    own = run("mask-transformer", "transfer", *options, **arguments).stdout
+    monkeypatch.setitem(ENVIRONMENT, "ONEDNN_MAX_CPU_ISA", "AVX2")
+    assert run("mask-transformer", "transfer", *options, **arguments).stdout == own
 
 
 def test_ctranslate2_leaves_torch_its_threads(loaded):

@@ -23,6 +23,7 @@ ENGINE_LIMIT = "the ctranslate2 engine is for greedy decoding alone: plain, with
 _POSITIONS = 1024
 _TOKENS_PER_BATCH = 1024
 _NEVER = -1e4  # the bias of a token that may not be written
+_LARGEST_WEIGHT = 63  # a CPU without VNNI sums two products in 16 bits, which all of int8 would overflow
 
 
 def engine_for(
@@ -56,7 +57,12 @@ class CTranslateGreedy:
         self._for_long_rows = Greedy(generator, subwords)
         self._translators: dict[tuple[int, int], Any] = {}
         with tempfile.TemporaryDirectory() as folder:
-            _specification(ctranslate2.specs, generator, subwords, self._names).save(folder)
+            spec = _specification(ctranslate2.specs, generator, subwords, self._names)
+            if compute_type == "int8":
+                _quantise(spec)
+            spec.validate()
+            spec.optimize()
+            spec.save(folder)
             self._files = {entry.name: Path(entry).read_bytes() for entry in os.scandir(folder)}
         self._translator()
 
@@ -128,9 +134,18 @@ def _specification(specs: Any, generator: StyleGenerator, subwords: Subwords, na
     spec.config.layer_norm_epsilon = decoder.norm.eps
     spec.register_source_vocabulary(names)
     spec.register_target_vocabulary(names)
-    spec.validate()
-    spec.optimize()
     return spec
+
+
+def _quantise(spec: Any) -> None:
+    linears = [spec.decoder.projection]
+    for layer in (*spec.encoder.layer, *spec.decoder.layer):
+        linears += [layer.ffn.linear_0, layer.ffn.linear_1, *layer.self_attention.linear]
+    for layer in spec.decoder.layer:
+        linears += layer.attention.linear
+    for linear in linears:
+        linear.weight_scale = _LARGEST_WEIGHT / np.abs(linear.weight).max(axis=1).clip(min=1e-8)  # [outputs]
+        linear.weight = np.rint(linear.weight * linear.weight_scale[:, None]).astype(np.int8)
 
 
 def _copy_attention(into: Any, norm: nn.LayerNorm, attention: Attention) -> None:
