@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 from .errors import InputError
 
 if TYPE_CHECKING:
-    from .api import Edit, Result, StyleTransfer
+    from .editing.edits import Edit
+    from .inference.api import Result, StyleTransfer
 
 __all__ = ["Edit", "InputError", "Result", "StyleTransfer"]
 
@@ -21,7 +22,7 @@ def __getattr__(name: str) -> Any:
         placeholder = logging.NullHandler()
         logging.root.addHandler(placeholder)
         try:
-            from . import api
+            from .inference import api
         finally:
             logging.root.removeHandler(placeholder)
         return getattr(api, name)

@@ -5,12 +5,12 @@ import logging
 from pathlib import Path
 
 from mask_transformer_plugin.errors import InputError
-from mask_transformer_plugin.text.download import SOURCES, download_corpus
+from mask_transformer_plugin.corpus.download import PUBLISHED, download_corpus
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", choices=list(SOURCES))
+    parser.add_argument("corpus", choices=list(PUBLISHED))
     parser.add_argument("out", metavar="OUT", type=Path, help="a new or empty folder, or an earlier download")
     parser.add_argument(
         "--base-url", metavar="URL", help="a mirror of the folder that holds this corpus's files"
@@ -18,7 +18,7 @@ def main() -> None:
     args = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     try:
-        download_corpus(SOURCES[args.corpus], args.out, base_url=args.base_url)
+        download_corpus(PUBLISHED[args.corpus], args.out, base_url=args.base_url)
     except InputError as error:
         parser.exit(2, f"{parser.prog}: error: {error}\n")
     except KeyboardInterrupt:

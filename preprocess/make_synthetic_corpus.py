@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 
 from mask_transformer_plugin.errors import InputError
-from mask_transformer_plugin.text.synthetic import write_synthetic_corpus
-from mask_transformer_plugin.text.synthetic_grammar import STYLES
+from mask_transformer_plugin.corpus.synthetic import write_synthetic_corpus
+from mask_transformer_plugin.corpus.synthetic_grammar import STYLES
 
 
 def main() -> None:

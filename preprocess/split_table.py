@@ -7,8 +7,8 @@ import sys
 from pathlib import Path
 
 from mask_transformer_plugin import InputError
-from mask_transformer_plugin.storage import write_text
-from mask_transformer_plugin.text.corpus import hold_out_valid, read_corpus
+from mask_transformer_plugin.files.storage import write_text
+from mask_transformer_plugin.corpus.corpus import hold_out_valid, read_corpus
 
 
 def main(table: str, out: Path) -> None:

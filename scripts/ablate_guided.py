@@ -8,13 +8,14 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from mask_transformer_plugin.decoding.choice import Weights
-from mask_transformer_plugin.decoding.controls import GUIDED, Controls
+from mask_transformer_plugin.search.objective import Weights
+from mask_transformer_plugin.search.options import GUIDED
+from mask_transformer_plugin.search.constraints import Controls
 from mask_transformer_plugin.decoding.filling import Filling
-from mask_transformer_plugin.decoding.guided import GuidedSearch
-from mask_transformer_plugin.model_folder import load_model
-from mask_transformer_plugin.storage import write_text
-from mask_transformer_plugin.text.lines import read_lines
+from mask_transformer_plugin.search.guided import GuidedSearch
+from mask_transformer_plugin.inference.model_folder import load_model
+from mask_transformer_plugin.files.storage import write_text
+from mask_transformer_plugin.files.input_file import read_lines
 
 BEAM = 10  # as in the yelp-best recipe
 LEFT_OUT = {

@@ -16,8 +16,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from mask_transformer_plugin.data.prepared import PREPARED_FORMAT
-from mask_transformer_plugin.model_folder import MODEL_FORMAT
-from mask_transformer_plugin.text.synthetic import write_synthetic_corpus
+from mask_transformer_plugin.inference.model_folder import MODEL_FORMAT
+from mask_transformer_plugin.corpus.synthetic import write_synthetic_corpus
 
 PROGRAM = Path(sys.executable).with_name("mask-transformer")
 SMALL = ["--classifier-dim=16", "--classifier-epochs=4", "--ranker-dim=16", "--ranker-epochs=4"]

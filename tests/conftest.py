@@ -9,8 +9,8 @@ from support import PLUGIN, run
 
 from mask_transformer_plugin import StyleTransfer
 from mask_transformer_plugin.cli.main import main
-from mask_transformer_plugin.text.lines import read_lines
-from mask_transformer_plugin.text.synthetic import write_synthetic_corpus
+from mask_transformer_plugin.files.input_file import read_lines
+from mask_transformer_plugin.corpus.synthetic import write_synthetic_corpus
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)
 settings.load_profile("seeded")

@@ -15,7 +15,7 @@ import mask_transformer_plugin as package
 import mask_transformer_plugin.tasks.masked_style_transfer  # registers everything
 from mask_transformer_plugin.cli.main import build_parser
 from mask_transformer_plugin.masking.settings import MASKERS
-from mask_transformer_plugin.models.config import ARCHITECTURES
+from mask_transformer_plugin.methods.transformer.config import ARCHITECTURES
 
 
 def signature_facts(name, function):

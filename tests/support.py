@@ -13,7 +13,7 @@ from fairseq.trainer import Trainer
 
 import mask_transformer_plugin.tasks.masked_style_transfer  # noqa: F401 (registers the task)
 from mask_transformer_plugin.data.prepared import PreparedFolder
-from mask_transformer_plugin.decoding.edits import apply_edits, output_edits
+from mask_transformer_plugin.editing.edits import apply_edits, output_edits
 
 ROOT = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent

@@ -5,8 +5,8 @@ import random
 
 from mask_transformer_plugin import StyleTransfer
 from mask_transformer_plugin.data import preparation
-from mask_transformer_plugin.data.documents import LONGEST_SENTENCE, split_documents
-from mask_transformer_plugin.text.corpus import Corpus
+from mask_transformer_plugin.corpus.documents import LONGEST_SENTENCE, split_documents
+from mask_transformer_plugin.corpus.corpus import Corpus
 from mask_transformer_plugin.text.words import split_words
 
 MARKERS = {"cross": ["awful", "rude"], "glad": ["lovely", "kind"], "wary": ["dubious", "odd"]}

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from mask_transformer_plugin import InputError, StyleTransfer
 from mask_transformer_plugin.tasks.validation import words_kept
-from mask_transformer_plugin.text.lines import read_lines
+from mask_transformer_plugin.files.input_file import read_lines
 
 
 @pytest.mark.parametrize("decoding", ["plain", "guided"])

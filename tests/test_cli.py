@@ -8,8 +8,8 @@ import pytest
 from support import BIN, ENVIRONMENT, run
 
 from mask_transformer_plugin import StyleTransfer
-from mask_transformer_plugin.model_folder import MODEL_FORMAT
-from mask_transformer_plugin.text.lines import read_lines
+from mask_transformer_plugin.inference.model_folder import MODEL_FORMAT
+from mask_transformer_plugin.files.input_file import read_lines
 
 
 def contents(folder):

@@ -3,8 +3,8 @@ import io
 import pytest
 
 from mask_transformer_plugin import InputError
-from mask_transformer_plugin.text.corpus import hold_out_valid, read_corpus
-from mask_transformer_plugin.text.lines import read_lines, stream_lines
+from mask_transformer_plugin.corpus.corpus import hold_out_valid, read_corpus
+from mask_transformer_plugin.files.input_file import read_lines, stream_lines
 
 
 def test_style_names_may_be_in_any_script_and_an_unread_file_is_named(tmp_path, caplog):

@@ -4,11 +4,11 @@ import shutil
 import pytest
 
 from mask_transformer_plugin.data.datasets import Example, ReconstructionDataset, collate
-from mask_transformer_plugin.data.noise import Noise
+from mask_transformer_plugin.data.datasets import Noise
 from mask_transformer_plugin.data.prepared import PreparedFolder
 from mask_transformer_plugin.data.sentence import Sentence
 from mask_transformer_plugin.data.vocabulary import PlainText
-from mask_transformer_plugin.text.lines import read_lines
+from mask_transformer_plugin.files.input_file import read_lines
 from mask_transformer_plugin.text.subwords import EOS, FIRST_STYLE, MASK, PAD
 from mask_transformer_plugin.text.words import split_words
 

@@ -13,8 +13,9 @@ from pathlib import Path
 import pytest
 
 from mask_transformer_plugin.errors import InputError
-from mask_transformer_plugin.text.corpus import read_corpus
-from mask_transformer_plugin.text.download import SOURCES, RemoteFile, Source, download_corpus
+from mask_transformer_plugin.corpus.corpus import read_corpus
+from mask_transformer_plugin.corpus.download import PUBLISHED, RemoteFile, download_corpus
+from mask_transformer_plugin.files.input_file import InputFile
 
 RECIPE = Path(__file__).parents[1] / "preprocess" / "download_corpus.py"
 
@@ -57,14 +58,14 @@ def server(monkeypatch):
 def publish(server, name):
     """Serve made-up files in the shape of a corpus, and return its source with their checksums."""
     files = []
-    for file in SOURCES[name].files:
+    for file in PUBLISHED[name].files:
         lines = [f"line {i} of {file.rewrites or file.local} ." for i in range(file.lines or 30)]
         if file.rewrites:
             lines = [f"{line.upper().replace(' .', '.')}\tRewritten {line}" for line in reversed(lines)]
         data = server.files[file.remote] = "".join(f"{line}\n" for line in lines).encode()
         sha1 = hashlib.sha1(f"blob {len(data)}\0".encode() + data).hexdigest()
         files.append(replace(file, sha1=sha1) if file.sha1 else file)
-    return replace(SOURCES[name], base_url=server.url, files=files)
+    return replace(PUBLISHED[name], base_url=server.url, files=files)
 
 
 @pytest.fixture
@@ -79,13 +80,13 @@ def contents(folder):
 def download_references(server, folder, tests, references):
     server.files.update(test=tests, reference=references)
     files = [RemoteFile("test", "test.txt"), RemoteFile("reference", "ref.txt", rewrites="test.txt")]
-    download_corpus(Source("tiny", server.url, files, "Made up."), folder)
+    download_corpus(InputFile("tiny", server.url, files, "Made up."), folder)
     return (folder / "ref.txt").read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("name", SOURCES)
+@pytest.mark.parametrize("name", PUBLISHED)
 def test_the_recipe_writes_the_corpus_layout(server, tmp_path, monkeypatch, name):
-    monkeypatch.setitem(SOURCES, name, replace(publish(server, name), base_url=f"{server.url}/gone"))
+    monkeypatch.setitem(PUBLISHED, name, replace(publish(server, name), base_url=f"{server.url}/gone"))
     monkeypatch.setattr(sys, "argv", [str(RECIPE), name, str(tmp_path), "--base-url", f"{server.url}/"])
     runpy.run_path(str(RECIPE), run_name="__main__")
 
@@ -106,7 +107,7 @@ def test_the_recipe_writes_the_corpus_layout(server, tmp_path, monkeypatch, name
 def test_checksums_are_those_of_git(server, tmp_path):
     server.files["hello"] = b"hello\n"
     file = RemoteFile("hello", "hello.txt", "ce013625030ba8dba906f756967f9e9ca394464a")  # git hash-object
-    download_corpus(Source("tiny", server.url, [file], "Made up."), tmp_path)
+    download_corpus(InputFile("tiny", server.url, [file], "Made up."), tmp_path)
     assert (tmp_path / "hello.txt").read_bytes() == b"hello\n"
 
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import join_words
 
-from mask_transformer_plugin.decoding.edits import apply_edits, mask_edits, output_edits
+from mask_transformer_plugin.editing.edits import apply_edits, mask_edits, output_edits
 from mask_transformer_plugin.text.form import TextForm
 from mask_transformer_plugin.text.markup import find_markup
 from mask_transformer_plugin.text.sentences import split_sentences

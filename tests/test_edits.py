@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from mask_transformer_plugin import Edit
-from mask_transformer_plugin.decoding.edits import apply_edits, mask_edits, output_edits
+from mask_transformer_plugin.editing.edits import apply_edits, mask_edits, output_edits
 from mask_transformer_plugin.text.form import TextForm
 
 PROSE = TextForm(article_exceptions=["hour", "unique"])

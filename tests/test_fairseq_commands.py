@@ -26,7 +26,7 @@ from support import (
 )
 
 from mask_transformer_plugin import StyleTransfer
-from mask_transformer_plugin.text.lines import read_lines
+from mask_transformer_plugin.files.input_file import read_lines
 
 JSON_LOG = ["--log-format", "json", "--log-interval", 1]
 

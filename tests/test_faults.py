@@ -13,7 +13,7 @@ from support import SHORT_ROUNDS, TINY_RUN
 
 from mask_transformer_plugin import StyleTransfer, interruption, training
 from mask_transformer_plugin.cli.main import main
-from mask_transformer_plugin.model_folder import MODEL_FORMAT, load_model
+from mask_transformer_plugin.inference.model_folder import MODEL_FORMAT, load_model
 from mask_transformer_plugin.tasks.updates import Updater
 
 

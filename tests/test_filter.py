@@ -17,7 +17,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mask_transformer_plugin import StyleTransfer
-from mask_transformer_plugin.api import Edit, Result
+from mask_transformer_plugin.editing.edits import Edit
+from mask_transformer_plugin.inference.api import Result
 from mask_transformer_plugin.cli.colour import coloured, wants_colour
 from mask_transformer_plugin.cli.inputs import read_texts
 from mask_transformer_plugin.cli.main import main

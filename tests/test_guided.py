@@ -11,20 +11,21 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mask_transformer_plugin import InputError, rewriting
-from mask_transformer_plugin.data.datasets import pad_tokens
-from mask_transformer_plugin.decoding import guided
-from mask_transformer_plugin.decoding.choice import leftover, phrase_overlap, phrases
-from mask_transformer_plugin.decoding.controls import Controls
-from mask_transformer_plugin.decoding.edits import apply_edits, mask_edits, output_edits
+from mask_transformer_plugin import InputError
+from mask_transformer_plugin.inference import pipeline as rewriting
+from mask_transformer_plugin.nn.batching import pad_tokens
+from mask_transformer_plugin.search import guided
+from mask_transformer_plugin.search.objective import leftover, phrase_overlap, phrases
+from mask_transformer_plugin.search.constraints import Controls
+from mask_transformer_plugin.editing.edits import apply_edits, mask_edits, output_edits
 from mask_transformer_plugin.decoding.filling import Filling
-from mask_transformer_plugin.decoding.hypothesis import Plan, Request
-from mask_transformer_plugin.decoding.plans import first_plans, wider_plans
-from mask_transformer_plugin.decoding.span_search import SpanSearch
-from mask_transformer_plugin.model_folder import load_model
+from mask_transformer_plugin.search.candidates import Plan, Request
+from mask_transformer_plugin.search.mask_sets import first_plans, wider_plans
+from mask_transformer_plugin.methods.transformer.span_search import SpanSearch
+from mask_transformer_plugin.inference.model_folder import load_model
 from mask_transformer_plugin.tasks.validation import words_kept
 from mask_transformer_plugin.text.form import TextForm
-from mask_transformer_plugin.text.marks import take_marks
+from mask_transformer_plugin.text.marked_spans import take_marked_spans
 from mask_transformer_plugin.text.sentences import split_sentences
 from mask_transformer_plugin.text.subwords import EOS
 from mask_transformer_plugin.text.word_lists import WordList
@@ -250,7 +251,7 @@ def test_marks_are_the_only_masks(positive, decoding):
 
 
 def test_marks_are_found_and_are_plain_text_unless_asked_for(model):
-    assert take_marks("[[a b]] c [[[d]]]") == ("a b c [d]", [(0, 3), (7, 8)])
+    assert take_marked_spans("[[a b]] c [[[d]]]") == ("a b c [d]", [(0, 3), (7, 8)])
     assert model.transfer(["The [[soup]] was awful."], "positive")[0].source == "The [[soup]] was awful."
 
 

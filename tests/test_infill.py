@@ -11,15 +11,15 @@ from pytest import approx
 from support import build_trainer, parse_training, same_weights, snapshot, tiny_infill
 
 from mask_transformer_plugin import InputError, StyleTransfer
-from mask_transformer_plugin.criterions.soft_sampling import infill_loss, overuse_loss, soft_sample
-from mask_transformer_plugin.data.lexicon import FIRST_WORD, NOTHING, Lexicon
+from mask_transformer_plugin.methods.infill.soft_sampling import infill_loss, overuse_loss, soft_sample
+from mask_transformer_plugin.methods.infill.lexicon import FIRST_WORD, NOTHING, Lexicon
 from mask_transformer_plugin.data.prepared import PreparedFolder
-from mask_transformer_plugin.decoding.infill_search import InfillSearch
-from mask_transformer_plugin.model_folder import Model
-from mask_transformer_plugin.models.infiller import Infiller, mean_over_pieces
-from mask_transformer_plugin.models.piece_cnn import PieceCNN
-from mask_transformer_plugin.models.pretrained import load_pretrained
-from mask_transformer_plugin.text.lines import read_lines
+from mask_transformer_plugin.methods.infill.rewriter import InfillSearch
+from mask_transformer_plugin.inference.model_folder import Model
+from mask_transformer_plugin.methods.infill.infiller import Infiller, mean_over_pieces
+from mask_transformer_plugin.methods.infill.piece_cnn import PieceCNN
+from mask_transformer_plugin.nn.pretrained import load_pretrained
+from mask_transformer_plugin.files.input_file import read_lines
 from mask_transformer_plugin.text.words import split_words
 
 SOFT_SAMPLING = ["--criterion", "style_discriminator", "--reconstruction-updates", 1, "--rounds", 2]

@@ -7,7 +7,7 @@ from statistics import fmean
 from support import PLUGIN, logged, run, spliced, tagged, tiny_infill
 
 from mask_transformer_plugin import StyleTransfer
-from mask_transformer_plugin.text.lines import read_lines
+from mask_transformer_plugin.files.input_file import read_lines
 
 
 def test_it_trains_and_then_resumes_and_decodes_without_the_encoder(

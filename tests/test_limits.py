@@ -6,10 +6,10 @@ import openpyxl
 import pytest
 
 from mask_transformer_plugin import InputError
-from mask_transformer_plugin.text import limits
-from mask_transformer_plugin.text.corpus import read_corpus
-from mask_transformer_plugin.text.source import Source, open_source
-from mask_transformer_plugin.text.workbook import Sheet
+from mask_transformer_plugin.files import limits
+from mask_transformer_plugin.corpus.corpus import read_corpus
+from mask_transformer_plugin.files.input_file import InputFile, open_file
+from mask_transformer_plugin.files.workbook import Sheet
 
 
 def changed_workbook(path, old, new):
@@ -25,7 +25,7 @@ def changed_workbook(path, old, new):
 def test_a_line_at_the_limit_is_read_and_a_longer_one_stops_the_reading():
     longest = b"a" * limits.LONGEST_LINE
     stream = io.BufferedReader(io.BytesIO(longest + b"\r\n" + longest * 20))
-    lines = Source(stream, "file", streamed=True).lines()
+    lines = InputFile(stream, "file", streamed=True).lines()
     assert len(next(lines)) == limits.LONGEST_LINE
     with pytest.raises(InputError, match="file, line 2 is over the limit of 1,000,000 characters"):
         next(lines)
@@ -41,9 +41,9 @@ def test_a_small_file_that_unpacks_to_too_many_lines_is_refused(tmp_path):
 def test_the_size_of_a_corpus_is_limited_and_that_of_a_stream_is_not(monkeypatch):
     monkeypatch.setattr(limits, "LARGEST_FILE", 100)
     packed = gzip.compress(b"Cold soup.\n" * 100)
-    assert len(list(Source(io.BufferedReader(io.BytesIO(packed)), "file", streamed=True).lines())) == 100
+    assert len(list(InputFile(io.BufferedReader(io.BytesIO(packed)), "file", streamed=True).lines())) == 100
     with pytest.raises(InputError, match="over the limit"):
-        Source(io.BufferedReader(io.BytesIO(packed)), "file")
+        InputFile(io.BufferedReader(io.BytesIO(packed)), "file")
 
 
 def test_a_quoted_cell_over_the_limit_is_not_cut_into_rows(tmp_path, monkeypatch):
@@ -63,7 +63,7 @@ def test_a_workbook_that_unpacks_beyond_the_limit_is_refused(tmp_path, monkeypat
 def test_a_workbook_merged_from_corner_to_corner_is_not_loaded(tmp_path):
     merged = b'</sheetData><mergeCells><mergeCell ref="C1:XFD1048576"/></mergeCells>'
     path = changed_workbook(tmp_path / "a.xlsx", b"</sheetData>", merged)
-    with open_source(path) as source, pytest.raises(InputError, match="1,000,000 merged cells"):
+    with open_file(path) as source, pytest.raises(InputError, match="1,000,000 merged cells"):
         Sheet(source, None).load_whole()
 
 

@@ -5,8 +5,8 @@ import torch
 from pytest import approx
 from support import SHORT_ROUNDS, build_trainer
 
-from mask_transformer_plugin.criterions import losses
-from mask_transformer_plugin.criterions.schedule import Phase
+from mask_transformer_plugin.methods.transformer import losses
+from mask_transformer_plugin.methods.schedule import Phase
 from mask_transformer_plugin.text.subwords import EOS, PAD
 
 STYLES, TARGETS = torch.tensor([0, 2]), torch.tensor([1, 0])

@@ -7,7 +7,7 @@ from pytest import approx
 
 from mask_transformer_plugin import InputError
 from mask_transformer_plugin.masking.classifier import AttentionClassifier, attention_weights, style_logits
-from mask_transformer_plugin.masking.classifier_training import masker_loss
+from mask_transformer_plugin.masking.classifier import masker_loss
 from mask_transformer_plugin.masking.dictionary import StyleDictionary
 from mask_transformer_plugin.masking.masker import Masker, choose_masks, score_words
 from mask_transformer_plugin.masking.settings import MaskerSettings, masker_settings

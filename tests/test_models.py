@@ -8,12 +8,12 @@ from torch.nn.functional import one_hot
 from torch.testing import assert_close
 
 from mask_transformer_plugin import InputError
-from mask_transformer_plugin.data.datasets import pad_tokens
-from mask_transformer_plugin.models.config import ARCHITECTURES, GeneratorConfig
-from mask_transformer_plugin.models.continuous import Sentences, continuous_decode
-from mask_transformer_plugin.models.discriminator import Discriminator
-from mask_transformer_plugin.models.generator import StyleGenerator
-from mask_transformer_plugin.models.layers import Attention, EncoderStack, TokenEmbedding, sinusoids
+from mask_transformer_plugin.nn.batching import pad_tokens
+from mask_transformer_plugin.methods.transformer.config import ARCHITECTURES, GeneratorConfig
+from mask_transformer_plugin.methods.transformer.discriminator import Sentences, continuous_decode
+from mask_transformer_plugin.methods.transformer.discriminator import Discriminator
+from mask_transformer_plugin.methods.transformer.generator import StyleGenerator
+from mask_transformer_plugin.methods.transformer.layers import Attention, EncoderStack, TokenEmbedding, sinusoids
 from mask_transformer_plugin.text.subwords import EOS, FIRST_STYLE, MASK, PAD
 
 VOCABULARY = 24

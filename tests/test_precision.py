@@ -7,8 +7,9 @@ import pytest
 import torch
 from support import PLUGIN, SHORT_ROUNDS, TINY_RUN, build_trainer, run, same_weights, snapshot, tiny_infill
 
-from mask_transformer_plugin import InputError, StyleTransfer, devices
-from mask_transformer_plugin.model_folder import Model
+from mask_transformer_plugin import InputError, StyleTransfer
+from mask_transformer_plugin.nn import devices
+from mask_transformer_plugin.inference.model_folder import Model
 
 VARIABLE = "MASK_TRANSFORMER_CPU_PRECISION"
 TEXTS = ["The soup was awful.", "Our waiter was rude, and the room was dirty."]

@@ -14,8 +14,8 @@ from support import build_trainer, parse_training
 
 from mask_transformer_plugin import InputError, StyleTransfer
 from mask_transformer_plugin.data.prepared import PreparedFolder
-from mask_transformer_plugin.models.pretrained import load_pretrained
-from mask_transformer_plugin.storage import file_digest, json_digest
+from mask_transformer_plugin.nn.pretrained import load_pretrained
+from mask_transformer_plugin.files.storage import file_digest, json_digest
 
 STORED = Path(__file__).with_name("stored")
 V1 = STORED / "v1"

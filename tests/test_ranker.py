@@ -6,9 +6,9 @@ import torch
 from pytest import approx
 
 from mask_transformer_plugin.data.prepared import PreparedFolder
-from mask_transformer_plugin.ranking.language_model import StyleLanguageModel
-from mask_transformer_plugin.ranking.ranker import Verdict
-from mask_transformer_plugin.ranking.training import calibration_weights
+from mask_transformer_plugin.scoring.ranker import StyleLanguageModel
+from mask_transformer_plugin.scoring.ranker import Verdict
+from mask_transformer_plugin.scoring.ranker_training import calibration_weights
 
 
 @pytest.fixture(scope="module")

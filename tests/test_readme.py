@@ -9,8 +9,8 @@ import pytest
 from support import BIN, ENVIRONMENT, ROOT
 
 from mask_transformer_plugin import StyleTransfer
-from mask_transformer_plugin.text.lines import read_lines
-from mask_transformer_plugin.text.synthetic import write_synthetic_corpus
+from mask_transformer_plugin.files.input_file import read_lines
+from mask_transformer_plugin.corpus.synthetic import write_synthetic_corpus
 
 README = (ROOT / "README.md").read_text(encoding="utf-8")
 COMMANDS = [

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from playwright.sync_api import expect, sync_playwright
 
 from mask_transformer_plugin import Edit, Result
-from mask_transformer_plugin.cli.report import MAX_CHARACTERS, MAX_TEXTS
-from mask_transformer_plugin.decoding.edits import apply_edits
-from mask_transformer_plugin.explanation import Explained, Overview, WordReason
+from mask_transformer_plugin.reporting.checks import MAX_CHARACTERS, MAX_TEXTS
+from mask_transformer_plugin.editing.edits import apply_edits
+from mask_transformer_plugin.inference.explanation import Explained, Overview, WordReason
 from mask_transformer_plugin.reporting.curves import training_curves
 from mask_transformer_plugin.reporting.page import render_page
 

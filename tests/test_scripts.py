@@ -8,7 +8,7 @@ import sys
 import pytest
 from support import BIN, ENVIRONMENT, ROOT, TINY_RUN
 
-from mask_transformer_plugin.text.lines import read_lines
+from mask_transformer_plugin.files.input_file import read_lines
 
 RECIPE = f"""
 prepare=(--classifier-dim 8 --classifier-epochs 1 --ranker-dim 8 --ranker-epochs 1)

@@ -12,21 +12,24 @@ from pytest import approx
 from support import ENVIRONMENT, run
 
 from mask_transformer_plugin import InputError, StyleTransfer
-from mask_transformer_plugin.cli.workers import shared_among
-from mask_transformer_plugin.data.datasets import encoder_input, pad_tokens
+from mask_transformer_plugin.inference.workers import shared_among
+from mask_transformer_plugin.data.datasets import encoder_input
+from mask_transformer_plugin.nn.batching import pad_tokens
 from mask_transformer_plugin.data.prepared import PreparedFolder
 from mask_transformer_plugin.data.vocabulary import fairseq_dictionary
-from mask_transformer_plugin.decoding.ctranslate import ENGINES, CTranslateGreedy
-from mask_transformer_plugin.decoding.greedy import Greedy
-from mask_transformer_plugin.decoding.hypothesis import Plan
-from mask_transformer_plugin.decoding.search import keep_to_text
-from mask_transformer_plugin.decoding.span_search import SpanSearch
-from mask_transformer_plugin.decoding.top_tokens import top_tokens
-from mask_transformer_plugin.model_folder import load_model
-from mask_transformer_plugin.models.config import GeneratorConfig
-from mask_transformer_plugin.models.generator import StyleGenerator
-from mask_transformer_plugin.tasks.stock_search import GreedyGenerator, is_plain_greedy
-from mask_transformer_plugin.text.batching import batches_by_length
+from mask_transformer_plugin.search.options import ENGINES
+from mask_transformer_plugin.methods.transformer.ctranslate import CTranslateGreedy
+from mask_transformer_plugin.methods.transformer.greedy import Greedy
+from mask_transformer_plugin.search.candidates import Plan
+from mask_transformer_plugin.methods.transformer.rewriter import keep_to_text
+from mask_transformer_plugin.methods.transformer.span_search import SpanSearch
+from mask_transformer_plugin.nn.top_tokens import top_tokens
+from mask_transformer_plugin.inference.model_folder import load_model
+from mask_transformer_plugin.methods.transformer.config import GeneratorConfig
+from mask_transformer_plugin.methods.transformer.generator import StyleGenerator
+from mask_transformer_plugin.methods.transformer.rewriter import GreedyGenerator
+from mask_transformer_plugin.methods.transformer.fairseq_search import is_plain_greedy
+from mask_transformer_plugin.nn.batching import batches_by_length
 from mask_transformer_plugin.text.subwords import EOS
 
 

@@ -9,8 +9,8 @@ import torch
 from crashes import contents, kill_points, room_for
 
 from mask_transformer_plugin import InputError
-from mask_transformer_plugin.staging import SCRATCH
-from mask_transformer_plugin.storage import FolderFormat, atomic_path, write_text
+from mask_transformer_plugin.files.staging import SCRATCH
+from mask_transformer_plugin.files.storage import FolderFormat, atomic_path, write_text
 
 FORMAT = FolderFormat("test folder", "manifest.json", version=1, editable=("edited",))
 OLD, NEW = {"a": "1", "edited": "1", "only-old": "1"}, {"a": "2", "edited": "2", "only-new": "2"}

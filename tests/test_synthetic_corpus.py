@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from mask_transformer_plugin.errors import InputError
-from mask_transformer_plugin.text.corpus import read_corpus
-from mask_transformer_plugin.text.synthetic import write_synthetic_corpus
-from mask_transformer_plugin.text.synthetic_grammar import STYLES
+from mask_transformer_plugin.corpus.corpus import read_corpus
+from mask_transformer_plugin.corpus.synthetic import write_synthetic_corpus
+from mask_transformer_plugin.corpus.synthetic_grammar import STYLES
 
 RECIPE = Path(__file__).parents[1] / "preprocess" / "make_synthetic_corpus.py"
 SMALL = {"train": 20, "valid": 4, "test": 2}

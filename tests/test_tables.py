@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mask_transformer_plugin import InputError
-from mask_transformer_plugin.text.corpus import read_corpus
-from mask_transformer_plugin.text.delimited import find_dialect, read_rows
-from mask_transformer_plugin.text.table import ReadingOptions
+from mask_transformer_plugin.corpus.corpus import read_corpus
+from mask_transformer_plugin.files.delimited import find_dialect, read_rows
+from mask_transformer_plugin.files.table import ReadingOptions
 
 NEG = ["The soup was cold, and late.", 'They call it "fresh"; it is not.', "Never again.\nIt smelled."]
 POS = ["We loved the café’s terrace.", "Lovely staff and quick service", "Great value at €12.50 a head!"]

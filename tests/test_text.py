@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import join_words
 
-from mask_transformer_plugin.text.batching import batches_by_length
-from mask_transformer_plugin.text.directions import number_directions
+from mask_transformer_plugin.nn.batching import batches_by_length
+from mask_transformer_plugin.corpus.directions import number_directions
 from mask_transformer_plugin.text.form import TextForm
-from mask_transformer_plugin.text.lines import read_lines
+from mask_transformer_plugin.files.input_file import read_lines
 from mask_transformer_plugin.text.markup import find_markup
 from mask_transformer_plugin.text.sentences import split_sentences
 from mask_transformer_plugin.text.subwords import Subwords

@@ -7,9 +7,9 @@ from pytest import approx
 from support import SHORT_ROUNDS, TINY_RUN, build_trainer, parse_training, same_weights, snapshot
 
 from mask_transformer_plugin import InputError
-from mask_transformer_plugin.criterions.schedule import Schedule
+from mask_transformer_plugin.methods.schedule import Schedule
 from mask_transformer_plugin.tasks.progress import work
-from mask_transformer_plugin.time_budget import fit_schedule
+from mask_transformer_plugin.training.time_budget import fit_schedule
 
 PAPER = ["--arch", "mask_transformer", "--criterion", "style_discriminator"]
 

@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from ..data.prepared import PreparedFolder
-    from ..model_folder import export_model
+    from ..training.export import export_model
 
     export_model(
         PreparedFolder(args.prepared, args.mask_share),

@@ -3,7 +3,7 @@
 import argparse
 from functools import partial
 
-from .line_filter import add_filter_options, filter_lines
+from .filtering import add_filter_options, run_filter
 from .options import add_source_style_option
 
 
@@ -13,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ..api import StyleTransfer
+    from ..inference.api import StyleTransfer
 
     model = StyleTransfer.load(args.model, device=args.device)
-    filter_lines(args, partial(model.mask, source_style=args.source_style), "masked")
+    run_filter(args, partial(model.mask, source_style=args.source_style), "masked")

@@ -7,8 +7,8 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ..files.table import ReadingOptions
 from ..masking.settings import MASKER_PRESETS, MaskerSettings, masker_settings
-from ..text.table import ReadingOptions
 
 if TYPE_CHECKING:
     from ..data.preparation import PreparationSettings
@@ -47,7 +47,7 @@ def add_source_style_option(parser: argparse.ArgumentParser) -> None:
         "--from",
         dest="source_style",
         metavar="STYLE",
-        help="the input's style (default: guessed for each sentence)",
+        help="the input's style (default: predicted for each sentence)",
     )
 
 

@@ -2,7 +2,7 @@
 
 import argparse
 
-from ..text.corpus import read_corpus
+from ..corpus.corpus import read_corpus
 from .options import (
     CORPUS_HELP,
     add_corpus_options,

@@ -3,9 +3,9 @@
 import argparse
 from pathlib import Path
 
+from ..corpus.corpus import read_corpus
 from ..errors import InputError
-from ..models.config import ARCHITECTURES, DEFAULT_ENCODER, INFILL, INFILL_ARCHITECTURE, METHODS, TRANSFORMER
-from ..text.corpus import read_corpus
+from ..methods.registry import DEFAULT_METHOD, METHODS
 from .options import (
     CORPUS_HELP,
     add_corpus_options,
@@ -21,27 +21,14 @@ from .options import (
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("corpus", nargs="+", metavar="CORPUS", help=f"{CORPUS_HELP}, or a prepared folder")
     add_output_options(parser, "MODEL", "model folder")
+    summaries = "; ".join(f"{name}: {method.summary}" for name, method in METHODS.items())
     parser.add_argument(
-        "--method",
-        choices=METHODS,
-        default=TRANSFORMER,
-        help="train from scratch (default), or fill masks with a pretrained encoder",
+        "--method", choices=METHODS, default=DEFAULT_METHOD, help=f"{summaries} (default: {DEFAULT_METHOD})"
     )
-    parser.add_argument(
-        "--encoder",
-        metavar="NAME",
-        help=f"for infill: a BERT-like hub name or folder (default: {DEFAULT_ENCODER})",
-    )
-    parser.add_argument(
-        "--arch",
-        choices=ARCHITECTURES,
-        help="the generator's sizes (default: mask_transformer_small; mask_transformer with --preset paper)",
-    )
-    parser.add_argument(
-        "--discriminator",
-        choices=["multiclass", "conditional"],
-        help="the kind of discriminator (default: multiclass)",
-    )
+    for name, method in METHODS.items():
+        group = parser.add_argument_group(f"--method {name}")
+        for flag, keywords in method.flags.items():
+            group.add_argument("--" + flag.replace("_", "-"), **keywords)
     length = parser.add_mutually_exclusive_group()
     length.add_argument("--minutes", type=number(float, 0.01), metavar="N", help="fit the run into this time")
     length.add_argument("--updates", type=number(int, 1), metavar="N", help="train for this many updates")
@@ -54,7 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from ..data.prepared import PREPARED_FORMAT, PreparedFolder
-    from ..training import TrainingSettings, train_model
+    from ..training.run import TrainingSettings, train_model
 
     folder = Path(args.corpus[0])
     is_prepared = len(args.corpus) == 1 and PREPARED_FORMAT.holds(folder)
@@ -72,10 +59,9 @@ def run(args: argparse.Namespace) -> None:
 
 def _model_options(args: argparse.Namespace) -> dict[str, str]:
     """fairseq-train's options for the method."""
-    for name in ("arch", "discriminator") if args.method == INFILL else ("encoder",):
-        if getattr(args, name) is not None:
-            raise InputError(f"--{name} has no effect with --method {args.method}")
-    if args.method == INFILL:
-        return {"arch": INFILL_ARCHITECTURE, "encoder": args.encoder or DEFAULT_ENCODER}
-    arch = args.arch or ("mask_transformer" if args.preset == "paper" else "mask_transformer_small")
-    return {"arch": arch, "discriminator": args.discriminator or "multiclass"}
+    method = METHODS[args.method]
+    flags = [flag for each in METHODS.values() for flag in each.flags]
+    given = {flag: value for flag in flags if (value := getattr(args, flag)) is not None}
+    if other := next((flag for flag in given if flag not in method.flags), None):
+        raise InputError(f"--{other.replace('_', '-')} has no effect with --method {args.method}")
+    return {"arch": method.architectures[0]} | method.fairseq_options(given, args.preset)

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from ..errors import InputError
-from .line_filter import add_filter_options, filter_lines
+from .filtering import add_filter_options, run_filter
 from .options import add_source_style_option, number
 
 _API_OPTIONS = ("to", "source_style", "decoding", "strength", "keep", "add", "ban", "marked", "beam")
@@ -59,8 +59,8 @@ def transfer_options(args: argparse.Namespace) -> dict[str, Any]:
 def run(args: argparse.Namespace) -> None:
     if (args.nbest or 1) > 1 and not args.json:
         raise InputError("--nbest needs --json, since plain output has one line for each line")
-    from ..api import StyleTransfer
+    from ..inference.api import StyleTransfer
 
     model = StyleTransfer.load(args.model, device=args.device, engine=args.engine)
     process = partial(model.transfer, nbest=args.nbest or 1, **transfer_options(args))
-    filter_lines(args, process, args.to, marked=args.marked)
+    run_filter(args, process, args.to)

@@ -9,23 +9,23 @@ from typing import Any
 
 from tqdm import tqdm
 
-from ..devices import default_device
+from ..corpus.corpus import Corpus, hold_out_valid
+from ..corpus.documents import split_documents
 from ..errors import InputError
-from ..masking.classifier_training import train_classifier
+from ..files.storage import file_digest
+from ..masking.classifier import train_classifier
 from ..masking.dictionary import Phrase, StyleDictionary
 from ..masking.masker import Masker
 from ..masking.settings import MaskerSettings
-from ..ranking.training import calibrate, train_ranker
-from ..storage import file_digest
-from ..text.corpus import Corpus, hold_out_valid
+from ..nn.devices import default_device
+from ..scoring.ranker_training import calibrate, train_ranker
 from ..text.form import TextForm
 from ..text.sentences import LONGEST_WORD
 from ..text.subwords import Subwords
 from ..text.words import keys_of_lines, split_words
-from .documents import split_documents
 from .indexed import write_split
 from .prepared import PREPARED_FORMAT, PreparedFolder
-from .preprocessor import Preprocessor
+from .preprocessor import Preprocessor, load_analyser, save_subwords
 from .sentence import Sentence
 
 logger = logging.getLogger(__name__)
@@ -67,9 +67,10 @@ def prepare(corpus: Corpus, out: Path, settings: PreparationSettings, *, overwri
         _warn_of_too_little(corpus.splits["train"])
         preprocessor, longest = _learn_preprocessor(corpus, settings)
         manifest |= preprocessor.save(staging)
+        save_subwords(preprocessor.subwords, staging)
         manifest |= {"origin": origin, "longest_sentence": longest, "sentences": {}}
         # Read back, so that D_mask is masked by the very dictionary that later commands will load.
-        preprocessor = Preprocessor.load(staging, manifest)
+        preprocessor = load_analyser(staging, manifest).with_subwords(preprocessor.subwords)
         preprocessor.masker.classifier.to(default_device())
         for split, groups in corpus.splits.items():
             manifest["sentences"][split] = {style: len(lines) for style, lines in groups.items()}
@@ -91,7 +92,8 @@ def _warn_of_too_little(train: dict[str, list[str]]) -> None:
     else:
         return
     logger.warning(
-        "%s, so expect poor outputs; add sentences, or try --method infill, which needs fewer", lack
+        "%s, so expect poor outputs; add sentences, or choose a --method that starts from a pretrained model",
+        lack,
     )
 
 
@@ -166,7 +168,7 @@ def _learn_preprocessor(corpus: Corpus, settings: PreparationSettings) -> tuple[
     )
     calibrate(ranker, [keys_of_lines(corpus.splits["valid"][style]) for style in corpus.styles])
     masker = Masker(corpus.styles, classifier, dictionary, masking)
-    return Preprocessor(form, subwords, masker, ranker), max(lengths)
+    return Preprocessor(form, masker, ranker, ranker.as_scorers(), subwords), max(lengths)
 
 
 def _mask_split(preprocessor: Preprocessor, groups: dict[str, list[str]]) -> Iterator[Sentence]:

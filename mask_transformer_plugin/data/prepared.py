@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
+from ..files.storage import FolderFormat
 from ..masking.settings import MaskerSettings
-from ..storage import FolderFormat
 from .indexed import IndexedSplit
-from .preprocessor import DICTIONARY_FILE, Preprocessor
+from .preprocessor import DICTIONARY_FILE, Preprocessor, load_analyser, load_subwords
 
 PREPARED_FORMAT = FolderFormat("prepared folder", "prepared.json", version=1, editable=(DICTIONARY_FILE,))
 
@@ -24,7 +24,7 @@ class PreparedFolder:
 
     @cached_property
     def preprocessor(self) -> Preprocessor:
-        return Preprocessor.load(self.path, self.manifest)
+        return load_analyser(self.path, self.manifest).with_subwords(load_subwords(self.path))
 
     def masked_as_in(self, task_state: dict[str, Any]) -> "PreparedFolder":
         """This folder with a checkpoint's mask share, unless it was opened with one of its own."""

@@ -23,8 +23,8 @@ def summarise(prepared: PreparedFolder) -> str:
     details, accuracies = [], []
     for index, style in enumerate(prepared.styles):
         sentences = [sentence for sentence in valid if sentence.style == index]
-        keys = [prepared.preprocessor.keys_of(sentence.tokens()) for sentence in sentences]
-        accuracies.append(fmean(guess == index for guess in masker.classifier.predict(keys)))
+        keys = [prepared.preprocessor.keys_of(subwords.decode(sentence.tokens())) for sentence in sentences]
+        accuracies.append(fmean(predicted == index for predicted in masker.classifier.predict(keys)))
         markers = masker.dictionary.ranked(style)
         sizes = ", ".join(
             f"{prepared.counts(name)[index]:,} {name}" for name in prepared.manifest["sentences"]

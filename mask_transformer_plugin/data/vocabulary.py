@@ -1,11 +1,15 @@
-"""The subwords as fairseq expects them: a dictionary, and a `bpe` that turns its symbols into text."""
+"""Subwords as fairseq expects them: a dictionary, hypotheses, and a `bpe` that turns symbols into text."""
 
 from collections.abc import Sequence
+from typing import Any
 
+import torch
 from fairseq.data import Dictionary
 
-from ..text.subwords import FIRST_STYLE, Subwords
+from ..text.subwords import EOS, FIRST_STYLE, Subwords
 from .preprocessor import Preprocessor
+
+FairseqHypotheses = list[list[dict[str, Any]]]  # for each sentence, best first
 
 
 def fairseq_dictionary(subwords: Subwords) -> Dictionary:
@@ -13,6 +17,18 @@ def fairseq_dictionary(subwords: Subwords) -> Dictionary:
     for piece in subwords.pieces[dictionary.nspecial :]:
         dictionary.add_symbol(piece)
     return dictionary
+
+
+def fairseq_hypothesis(tokens: Sequence[int], score: float, by_token: Sequence[float] = ()) -> dict[str, Any]:
+    """`tokens` lack their end-of-sentence. Without `by_token`, they share the score equally."""
+    length = len(tokens) + 1
+    return {
+        "tokens": torch.tensor([*tokens, EOS]),
+        "score": score,
+        "positional_scores": torch.tensor(by_token or [score / length] * length),
+        "attention": None,
+        "alignment": None,
+    }
 
 
 class PlainText:

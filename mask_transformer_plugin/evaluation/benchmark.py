@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..corpus.corpus import Corpus, read_corpus, style_index
+from ..corpus.directions import Direction, number_directions
 from ..errors import InputError
-from ..text.corpus import Corpus, read_corpus, style_index
-from ..text.directions import Direction, number_directions
-from ..text.lines import read_lines
+from ..files.input_file import read_lines
 
 
 def direction_name(direction: Direction) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from ..errors import InputError
-from ..storage import FolderFormat
+from ..files.storage import FolderFormat
 
 logger = logging.getLogger(__name__)
 

@@ -4,8 +4,8 @@ import logging
 import re
 from collections.abc import Iterable
 
+from ..corpus.directions import Direction
 from ..errors import InputError
-from ..text.directions import Direction
 from .benchmark import Benchmark, direction_name, list_numbers
 from .tokens import composed
 

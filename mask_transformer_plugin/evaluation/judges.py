@@ -8,8 +8,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Protocol
 
-from ..storage import json_digest
-from ..text.corpus import Corpus
+from ..corpus.corpus import Corpus
+from ..files.storage import json_digest
 from .cache import cached
 from .fasttext_classifier import SETTINGS, FastTextClassifier, train_classifier
 from .kneser_ney import estimate

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
 
+from ..corpus.directions import Direction
 from ..errors import InputError
-from ..storage import write_text
-from ..text.directions import Direction
-from ..text.lines import read_lines, stream_lines
+from ..files.input_file import read_lines, stream_lines
+from ..files.storage import write_text
 from .benchmark import Benchmark, direction_name, list_numbers
 from .fairseq_log import read_fairseq_log
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError
-from ..storage import atomic_path
+from ..files.storage import atomic_path
 from .metrics import TITLES
 from .scoring import Evaluation
 

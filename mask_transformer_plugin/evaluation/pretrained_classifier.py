@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
+from ..corpus.corpus import style_index
 from ..errors import InputError
 from ..extras import import_transformers
-from ..text.corpus import style_index
 
 _BATCH_SIZE = 32
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..errors import InputError
-from ..text.lines import read_lines
+from ..files.input_file import read_lines
 from .benchmark import list_numbers
 from .rating_study import ASPECTS, SCALE, Study
 

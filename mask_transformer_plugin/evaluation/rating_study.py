@@ -10,8 +10,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from ..errors import InputError
-from ..storage import FolderFormat, json_digest, write_text
-from ..text.lines import read_lines
+from ..files.input_file import read_lines
+from ..files.storage import FolderFormat, json_digest, write_text
 from .benchmark import Benchmark
 from .outputs import System
 

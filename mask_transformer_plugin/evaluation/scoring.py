@@ -9,8 +9,8 @@ from importlib.metadata import version
 import numpy as np
 from sacrebleu.metrics import BLEU, CHRF
 
-from ..storage import json_digest
-from ..text.directions import Direction
+from ..corpus.directions import Direction
+from ..files.storage import json_digest
 from . import metrics
 from .benchmark import Benchmark, direction_name
 from .bootstrap import Estimate, resampling_weights

@@ -1,18 +1,27 @@
-"""The BiLSTM self-attention classifier, whose attention shows where a sentence's style lies."""
+"""The BiLSTM self-attention classifier, whose attention shows where a style lies, and its training."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-from ..text.batching import batches_by_length, pad_rows
-from ..weights import read_weights, stored_weights
+from ..nn.batching import map_by_length, pad_tokens
+from ..nn.fitting import epochs_for, fit
+from ..nn.weights import read_weights, stored_weights
+from .settings import MaskerSettings
 
 PADDING, UNKNOWN = 0, 1
 _WORDS_PER_BATCH, _ENOUGH_WORDS = 2048, 150
+_MOST_WORDS = 50_000
+_UNKNOWN_SHARE = 0.05  # words hidden at random, so that the unknown word carries no style
+
+Token = TypeVar("Token")
+Answer = TypeVar("Answer")
 
 
 class Reading(NamedTuple):
@@ -31,9 +40,11 @@ def style_logits(hidden: Tensor, attention: Tensor, output: Tensor) -> Tensor:
     return (attention.unsqueeze(-1) * hidden).sum(dim=1) @ output.T
 
 
-def reading_batches(sentences: Sequence[Sequence[str]]) -> Iterator[list[int]]:
-    """Of one length where there are enough, since the LSTM is much faster without padding."""
-    return batches_by_length(list(map(len, sentences)), _WORDS_PER_BATCH, enough=_ENOUGH_WORDS)
+def in_lstm_batches(
+    function: Callable[[list[Sequence[str]]], Iterable[Answer]], sentences: Sequence[Sequence[str]]
+) -> list[Answer]:
+    """Batches have one length where there are enough of it, since an LSTM is much faster without padding."""
+    return map_by_length(function, sentences, _WORDS_PER_BATCH, enough=_ENOUGH_WORDS)
 
 
 class AttentionClassifier(nn.Module):
@@ -60,7 +71,7 @@ class AttentionClassifier(nn.Module):
         """Word ids [batch, words], padded on the right. An empty sentence reads as one unknown word."""
         find = self._ids.get
         rows = [[find(key, UNKNOWN) for key in keys] or [UNKNOWN] for keys in sentences]
-        return torch.from_numpy(pad_rows(rows, PADDING)).to(self.embedding.weight.device)
+        return pad_tokens(rows, PADDING).to(self.embedding.weight.device)
 
     def hidden_states(self, ids: Tensor) -> Tensor:
         """Equation 1. ids [batch, words] -> [batch, words, 2 * dim]."""
@@ -79,13 +90,12 @@ class AttentionClassifier(nn.Module):
 
     @torch.inference_mode()
     def read(self, sentences: Sequence[Sequence[str]]) -> list[Reading]:
-        readings: dict[int, Reading] = {}
-        for batch in reading_batches(sentences):
-            logits, attention = self(self.encode([sentences[index] for index in batch]))
-            rows = zip(batch, logits.float().softmax(dim=-1).tolist(), attention.tolist(), strict=True)
-            for index, probabilities, weights in rows:
-                readings[index] = Reading(probabilities, weights[: len(sentences[index])])
-        return [readings[index] for index in range(len(sentences))]
+        return in_lstm_batches(self._read_batch, sentences)
+
+    def _read_batch(self, sentences: list[Sequence[str]]) -> Iterator[Reading]:
+        logits, attention = self(self.encode(sentences))
+        rows = zip(sentences, logits.float().softmax(dim=-1).tolist(), attention.tolist(), strict=True)
+        return (Reading(probabilities, weights[: len(keys)]) for keys, probabilities, weights in rows)
 
     def predict(self, sentences: Sequence[Sequence[str]]) -> list[int]:
         return [chances.index(max(chances)) for chances, _ in self.read(sentences)]
@@ -99,3 +109,65 @@ class AttentionClassifier(nn.Module):
         classifier = cls(**saved["arguments"])
         classifier.load_state_dict(saved["weights"])
         return classifier.eval()
+
+
+def masker_loss(logits: Tensor, styles: Tensor, weights: Tensor | None = None) -> Tensor:
+    """Equation 8. logits [batch, styles], styles [batch], weights [styles]."""
+    return functional.cross_entropy(logits, styles, weight=weights, reduction="sum")
+
+
+def train_classifier(
+    sentences: Sequence[Sequence[Sequence[str]]], settings: MaskerSettings, *, seed: int, device: torch.device
+) -> AttentionClassifier:
+    """Train on `sentences[style index]`, each a list of word keys."""
+    examples = [(keys, style) for style, group in enumerate(sentences) for keys in group]
+    counts = Counter(key for keys, _ in examples for key in keys)
+    vocabulary = [key for key, count in counts.most_common(_MOST_WORDS) if count > 1]
+    torch.manual_seed(seed)
+    classifier = AttentionClassifier(
+        vocabulary, len(sentences), settings.classifier_dim, settings.classifier_layers
+    ).to(device)
+
+    def logits_of(rows: list[Sequence[str]]) -> Tensor:
+        ids = classifier.encode(rows)
+        hidden = (torch.rand(ids.shape, device=device) < _UNKNOWN_SHARE) & ids.ne(PADDING)
+        return classifier(ids.masked_fill(hidden, UNKNOWN))[0]
+
+    fit_classifier(
+        classifier,
+        logits_of,
+        examples,
+        num_styles=len(sentences),
+        rate=settings.classifier_lr,
+        epochs=settings.classifier_epochs,
+        seed=seed,
+    )
+    return classifier.eval()
+
+
+def fit_classifier(
+    network: nn.Module,
+    logits_of: Callable[[list[Sequence[Token]]], Tensor],
+    examples: Sequence[tuple[Sequence[Token], int]],
+    *,
+    num_styles: int,
+    rate: float,
+    epochs: int | None,
+    seed: int,
+) -> None:
+    """`examples` are sentences with their styles. Without `epochs`, their number decides."""
+    device = next(network.parameters()).device
+    weights = style_weights([style for _, style in examples], num_styles).to(device)
+
+    def loss_of(batch: list[int]) -> Tensor:
+        styles = torch.tensor([examples[index][1] for index in batch], device=device)
+        return masker_loss(logits_of([examples[index][0] for index in batch]), styles, weights)
+
+    lengths, epochs = [len(row) for row, _ in examples], epochs or epochs_for(len(examples))
+    fit(network, loss_of, lengths, name="classifier", rate=rate, epochs=epochs, seed=seed)
+
+
+def style_weights(styles: Sequence[int], num_styles: int) -> Tensor:
+    """[styles]. They weigh the same in sum, so that a classifier does not favour the largest."""
+    sizes = Counter(styles)
+    return torch.tensor([len(styles) / num_styles / max(1, sizes[style]) for style in range(num_styles)])

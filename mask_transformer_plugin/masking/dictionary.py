@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from ..errors import InputError
-from ..storage import write_text
+from ..files.input_file import read_lines
+from ..files.storage import write_text
 from ..text.form import TextForm
-from ..text.lines import read_lines
 from ..text.words import is_punctuation, word_keys
 
 Phrase = tuple[str, ...]

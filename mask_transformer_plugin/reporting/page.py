@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING, Protocol, TypeVar
 from jinja2 import Environment, StrictUndefined
 
 from ..text.subwords import MASK_TEXT
+from .checks import SIGNATURE
 from .curves import training_curves
-from .destination import SIGNATURE
 
 if TYPE_CHECKING:
-    from ..api import Result
-    from ..explanation import Explained, Overview
+    from ..inference.api import Result
+    from ..inference.explanation import Explained, Overview
 
 _DOUBTFUL_BELOW = 0.99
 _TOP_MARKERS = 20

@@ -4,22 +4,23 @@ fairseq offers two hooks for this. The task's `add_args` changes the parser's de
 function then sees all the parsed options, and settles those that depend on the corpus or on each other.
 """
 
+import logging
 from argparse import ArgumentParser, Namespace
-from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
-from fairseq.models import register_model_architecture
+from fairseq.models import ARCH_MODEL_REGISTRY, register_model_architecture
 
 from ..data.prepared import PreparedFolder
-from ..models import generator, infiller
-from ..models.config import ARCHITECTURES, INFILL_ARCHITECTURE, GeneratorConfig
-from .arguments import check_ranges, fill, refuse_adversarial_options
-from .earlier_runs import continue_earlier_run, follow_saved_infill
+from ..errors import InputError
+from ..methods.checkpoints import LAST_CHECKPOINT, Checkpoint, newest_whole_checkpoint, read_checkpoint
+from ..methods.options import fill
+from ..methods.protocol import Method
+from ..methods.registry import METHODS, method_named
 from .optimization import OPTIMIZER_NAME, SCHEDULER_NAME, PhasedRate, TorchAdam
-from .presets import infill_settings, preset_settings
-from .run_length import settle_run_length
 from .validation import SCORE
+
+logger = logging.getLogger(__name__)
 
 
 def set_parser_defaults(parser: ArgumentParser) -> None:
@@ -47,36 +48,40 @@ def set_parser_defaults(parser: ArgumentParser) -> None:
     )
 
 
-def _apply_architecture(sizes: GeneratorConfig | None, args: Namespace) -> None:
+def register_architectures() -> None:
+    """Import every method, which registers its network, and give fairseq the architectures that it lacks."""
+    for name, description in METHODS.items():
+        settle = partial(_settle, method_named(name))
+        for architecture in description.architectures:
+            if architecture not in ARCH_MODEL_REGISTRY:
+                register_model_architecture(description.model, architecture)(settle)
+
+
+def _settle(method: Method, args: Namespace) -> None:
     # fairseq calls this again, with `_name` set, whenever it builds the model.
-    if hasattr(args, "max_update") and not hasattr(args, "_name"):
-        if sizes is not None:
-            fill(args, **{name: size for name, size in asdict(sizes).items() if name != "dropout"})
-        _settle_training(args)
-
-
-for _name, _sizes in ARCHITECTURES.items():
-    register_model_architecture(generator.MODEL_NAME, _name)(partial(_apply_architecture, _sizes))
-register_model_architecture(infiller.MODEL_NAME, INFILL_ARCHITECTURE)(partial(_apply_architecture, None))
-
-
-def _settle_training(args: Namespace) -> None:
+    if not hasattr(args, "max_update") or hasattr(args, "_name"):
+        return
     prepared = PreparedFolder(Path(args.data))
-    if is_infill := args.arch == INFILL_ARCHITECTURE:
-        refuse_adversarial_options(args)
-        preset = infill_settings(args.preset)
-    else:
-        preset = preset_settings(args.preset, num_styles=len(prepared.styles), embed_dim=args.embed_dim)
-    if args.max_tokens is not None:
-        del preset["batch_size"]
-    continue_earlier_run(args, prepared)
-    if is_infill and args.init_generator:
-        follow_saved_infill(args, prepared)
-    warmup_is_given = args.discriminator_warmup_updates is not None
-    fill(args, **preset)
-    fill(args, batch_size_valid=256 if args.max_tokens_valid is None else None)
-    check_ranges(args, is_infill)
-
-    settle_run_length(args, prepared, is_infill=is_infill, warmup_is_given=warmup_is_given)
-    fill(args, best_checkpoint_metric=SCORE)
+    if resumed := _find_resumed(args, prepared):
+        resumed.check_method(method.description.name)
+    method.settle_options(args, prepared, resumed)
+    fill(args, batch_size_valid=256 if args.max_tokens_valid is None else None, best_checkpoint_metric=SCORE)
     args.maximize_best_checkpoint_metric |= args.best_checkpoint_metric == SCORE
+
+
+def _find_resumed(args: Namespace, prepared: PreparedFolder) -> Checkpoint | None:
+    """The run's own last checkpoint, or after a crash its newest whole one, which fairseq is then given."""
+    save_dir = Path(args.save_dir)
+    if args.restore_file != LAST_CHECKPOINT:
+        return None
+    if (path := newest_whole_checkpoint(save_dir)) is None:
+        if (last := save_dir / LAST_CHECKPOINT).exists():
+            raise InputError(f"{last} is cut off and no other checkpoint is whole; remove it")
+        return None
+    if path.name != LAST_CHECKPOINT:
+        logger.warning("%s is missing or cut off; going on from %s", LAST_CHECKPOINT, path)
+        args.restore_file, args.finetune_from_model = str(path), None
+    return read_checkpoint(path, prepared)
+
+
+register_architectures()

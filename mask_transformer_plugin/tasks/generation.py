@@ -3,151 +3,141 @@
 import logging
 import math
 import sys
+import zlib
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from fairseq.sequence_generator import SequenceGenerator
+import torch
 
-from ..data.datasets import Batch
+from ..data.datasets import Batch, Transfers
 from ..data.preprocessor import Preprocessor
-from ..data.sentence import Sentence
-from ..decoding.controls import DEFAULT_STRENGTH, Controls
-from ..decoding.ctranslate import ENGINE_LIMIT, CTranslateGreedy, engine_for
-from ..decoding.decoder import FLAGGED_BELOW, Decoder, plain_plan
-from ..decoding.greedy import Greedy
-from ..decoding.hypothesis import Output, Request
-from ..decoding.search import keep_to_text, plain_search
+from ..data.vocabulary import FairseqHypotheses, fairseq_hypothesis
 from ..errors import InputError
-from ..models.generator import StyleGenerator
-from ..models.infiller import Infiller
-from ..text.lines import read_lines
-from ..text.marks import take_marks
+from ..files.input_file import read_lines
+from ..inference.pipeline import FLAGGED_BELOW, Pipeline
+from ..search.candidates import Candidate, Request
+from ..search.constraints import Constraints
+from ..search.mask_filling import masked_sentence
+from ..search.mask_sets import plain_mask_set
+from ..search.options import DEFAULT_STRENGTH, Sampling, SearchOptions
+from ..search.rewriter import Rewriter
 from ..text.subwords import EOS, PAD
-from ..text.words import Word
 from .config import MaskedStyleTransferConfig
-from .stock_search import GreedyGenerator, Hypotheses, SeededBySentence, as_fairseq, is_plain_greedy
 
 logger = logging.getLogger(__name__)
 
 
 class Generation:
-    """Turns fairseq's options and batches into requests for the decoder, and its outputs into fairseq's."""
+    """Turns fairseq's options and batches into the pipeline's requests, and its candidates into fairseq's."""
 
     eos = EOS
+    _pipeline: Pipeline
 
     def __init__(self, cfg: MaskedStyleTransferConfig, preprocessor: Preprocessor) -> None:
         self._cfg, self._preprocessor = cfg, preprocessor
         keep, add, ban = map(_read_list, (cfg.keep_file, cfg.add_file, cfg.ban_file))
-        self._controls = Controls(preprocessor, cfg.decoding, cfg.strength, keep=keep, add=add, ban=ban)
-        self._typed: dict[tuple[int, ...], Request] = {}
-        self._decoder: Decoder | None = None
-        self._nbest = 1
+        self._options = SearchOptions(cfg.decoding, cfg.strength, needs_scores=True)
+        self._constraints = Constraints(preprocessor, keep=keep, add=add, ban=ban, marked=cfg.marked)
+        self._typed: dict[tuple[int, ...], tuple[str, Request]] = {}
+        self._is_stock = False
 
     def build(
-        self, models: Sequence[StyleGenerator | Infiller], options: Any, stock: Callable[[], Any]
+        self, rewriter: Rewriter, checkpoints: int, options: Any, build_stock: Callable[[], Any]
     ) -> Any:
-        """The generator for these options. `stock` builds fairseq's own."""
-        search: Any = self
-        subwords = self._preprocessor.subwords
-        engine = engine_for(self._cfg.engine, models[0], subwords)
-        if self._needs_decoder(models):
-            self._start(models, options, engine)
-        elif isinstance(search := stock(), SequenceGenerator):
-            keep_to_text(search, subwords)
-            if is_plain_greedy(search, options):
-                return GreedyGenerator(search, engine or Greedy(search.model.single_model, subwords))
-        if engine and (search is not self or self._controls.guided or options.beam > 1):
-            raise InputError(ENGINE_LIMIT)
-        is_sampled = options.sampling and not options.score_reference
-        return SeededBySentence(search, self._cfg.seed) if is_sampled else search
-
-    def _needs_decoder(self, models: Sequence[StyleGenerator | Infiller]) -> bool:
-        """If not, fairseq's own generator does the work, with all its options."""
-        controls = self._controls
-        has_wishes = controls.strength != DEFAULT_STRENGTH or controls.has_word_lists or self._cfg.marked
-        return isinstance(models[0], Infiller) or controls.guided or has_wishes
-
-    def _start(
-        self, models: Sequence[StyleGenerator | Infiller], options: Any, engine: CTranslateGreedy | None
-    ) -> None:
-        model, guided = models[0], self._controls.guided
-        unsupported = {
-            "several checkpoints in --path": len(models) > 1,
-            "--score-reference": options.score_reference,
-            "--prefix-size": options.prefix_size > 0,
-            "--constraints": options.constraints,
-            "--sampling-topp": options.sampling_topp > 0,
-            "--sampling": options.sampling and not isinstance(model, Infiller),
-        }
-        if guided and options.sampling:
-            raise InputError("--sampling is for plain decoding; guided decoding has a search of its own")
-        for name, given in unsupported.items():
-            if given:
-                raise InputError(
-                    f"{name} needs the Mask Transformer's plain decoding, "
-                    "without --strength, --marked or a word file"
-                )
-        plain = plain_search(
-            model,
-            self._preprocessor.subwords,
-            1 if guided else options.beam,
-            engine=engine,
-            scored=True,
-            temperature=options.temperature if options.sampling else None,
-            top_k=options.sampling_topk,
+        """A generator for fairseq's `options`: its own, with all its features, if the method can use it."""
+        self._pipeline = Pipeline(rewriter, self._options, self._constraints)
+        is_plain = (
+            not (self._options.guided or self._constraints) and self._options.strength == DEFAULT_STRENGTH
         )
-        self._controls.beam, self._nbest = options.beam, options.nbest
-        self._decoder = Decoder(model, self._preprocessor, self._controls, plain)
+        generator = rewriter.fairseq_generator(options, build_stock) if is_plain else None
+        self._is_stock = generator is not None
+        if generator is None:
+            sampling = Sampling(options.temperature, options.sampling_topk) if options.sampling else None
+            search = replace(self._options, beam=options.beam, nbest=options.nbest, sampling=sampling)
+            _refuse_stock_options(options, checkpoints)
+            generator, self._pipeline = self, replace(self._pipeline, options=search)
+            self._pipeline.rewrite([])  # the method refuses what it cannot follow, before any input is read
+        is_sampled = options.sampling and not options.score_reference
+        return SeededBySentence(generator, self._cfg.seed) if is_sampled else generator
 
     def read_typed(self, lines: Sequence[str]) -> list[list[int]]:
-        """The generator's input for each line. Only that reaches `generate`, so it is the request's key."""
+        """Each line's masked tokens. Only they reach `generate`, so they are its request's key."""
         preprocessor, rows = self._preprocessor, []
-        texts = [take_marks(line) if self._cfg.marked else (line, []) for line in lines]
-        words = [preprocessor.form.words(text) for text, _ in texts]
-        sentences = preprocessor.mask(words, preprocessor.style_index(self._cfg.source_style))
+        source, target = map(preprocessor.style_index, (self._cfg.source_style, self._cfg.target_style))
         self._typed = {}
-        for (text, marks), own, sentence in zip(texts, words, sentences, strict=True):
-            target = preprocessor.style_index(self._cfg.target_style)
-            target = preprocessor.other_style(sentence.style) if target is None else target
-            request = self._controls.request(self._controls.find(text, marks), own, sentence, target)
-            row = plain_plan(request, self._controls.strength).apply(sentence).masked_tokens(target)
-            while self._decoder and self._typed.setdefault(tuple(row), request) != request:
+        documents = self._pipeline.requests(lines, source, target, longest=None)
+        for line, (_, (request,)) in zip(lines, documents, strict=True):
+            masks = plain_mask_set(request, self._options.strength)
+            row = masked_sentence(request, masks, preprocessor.subwords).masked_tokens(request.target)
+            while not self._is_stock and self._typed.setdefault(tuple(row), (line, request))[0] != line:
                 row.append(EOS)  # which is never printed
             rows.append(row)
         return rows
 
-    def generate(self, models: Any, sample: Batch, **unused: Any) -> Hypotheses:
-        assert self._decoder is not None
+    def generate(self, models: Any, sample: Batch, **unused: Any) -> FairseqHypotheses:
         if "transfers" in sample:
-            requests = list(
-                map(self._stored_request, sample["transfers"].sentences, sample["transfers"].targets)
-            )
+            stored = stored_requests(sample["transfers"], self._preprocessor)
+            requests = list(map(self._pipeline.constrain, stored))
         else:
-            requests = [
-                self._typed[tuple(row[row.ne(PAD)].tolist())] for row in sample["net_input"]["src_tokens"]
-            ]
-        outputs = self._decoder(requests, self._nbest)
-        if self._controls.guided:
-            outputs = self._decoder.with_confidence(requests, outputs)
-            for request, (best, *_) in zip(requests, outputs, strict=True):
-                if request.keys and (best.confidence or 0) < FLAGGED_BELOW:
-                    text = self._preprocessor.subwords.decode(request.sentence.tokens())
-                    logger.warning("not transferred: %s", text)
-        return [[as_fairseq([*each.tokens, EOS], _score(each)) for each in own] for own in outputs]
+            rows = sample["net_input"]["src_tokens"]
+            requests = [self._typed[tuple(row[row.ne(PAD)].tolist())][1] for row in rows]
+        rewritten = self._pipeline.rewrite(requests, spliced=False)
+        for request, (best, *_) in rewritten if self._options.guided else ():
+            if request.keys and (best.confidence or 0) < FLAGGED_BELOW:
+                logger.warning("not transferred: %s", request.text)
+        return [list(map(self._hypothesis, candidates)) for _, candidates in rewritten]
 
-    def _stored_request(self, sentence: Sentence, target: int) -> Request:
-        subwords, text, words = self._preprocessor.subwords, "", []
-        for tokens in sentence.words:
-            word, spaced = subwords.decode(tokens), subwords.is_spaced(tokens)
-            text += " " * (spaced and bool(text)) + word
-            words.append(Word(word, len(text) - len(word), len(text), spaced))
-        return self._controls.request(self._controls.find(text), words, sentence, target)
+    def _hypothesis(self, candidate: Candidate) -> dict[str, Any]:
+        tokens = self._preprocessor.subwords.encode_text(candidate.text)
+        confidence = max(candidate.confidence or 0, sys.float_info.min)
+        return fairseq_hypothesis(tokens, math.log(confidence) if self._options.guided else candidate.score)
 
 
-def _score(output: Output) -> float:
-    return output.score if output.confidence is None else math.log(max(output.confidence, sys.float_info.min))
+def stored_requests(transfers: Transfers, preprocessor: Preprocessor) -> list[Request]:
+    pairs = zip(transfers.sentences, transfers.targets, strict=True)
+    return [Request.from_stored(sentence, target, preprocessor.subwords) for sentence, target in pairs]
+
+
+def _refuse_stock_options(options: Any, checkpoints: int) -> None:
+    given = {
+        "several checkpoints in --path": checkpoints > 1,
+        "--score-reference": options.score_reference,
+        "--prefix-size": options.prefix_size > 0,
+        "--constraints": options.constraints,
+        "--sampling-topp": options.sampling_topp > 0,
+    }
+    if name := next(filter(given.__getitem__, given), None):
+        raise InputError(
+            f"{name} needs fairseq's own search: an --arch that has it, and plain decoding "
+            "without --strength, --marked or a word file"
+        )
 
 
 def _read_list(path: str | None) -> list[str]:
     return [line.strip() for line in read_lines(Path(path)) if line.strip()] if path else []
+
+
+class SeededBySentence:
+    """Samples for one sentence at a time, from a seed that follows from it, so its batch cannot matter."""
+
+    eos = EOS
+
+    def __init__(self, generator: Any, seed: int) -> None:
+        self._generator, self._seed = generator, seed
+
+    def generate(self, models: Any, sample: Batch, **by_sentence: torch.Tensor | None) -> FairseqHypotheses:
+        hypotheses = []
+        for index, padded in enumerate(sample["net_input"]["src_tokens"]):
+            row = padded[padded.ne(PAD)]
+            single: Batch = {
+                "net_input": {"src_tokens": row[None], "src_lengths": row.new_tensor([len(row)])}
+            }
+            if "transfers" in sample:
+                transfers = sample["transfers"]
+                single["transfers"] = Transfers([transfers.sentences[index]], [transfers.targets[index]])
+            own = {name: rows[index : index + 1] for name, rows in by_sentence.items() if rows is not None}
+            torch.manual_seed(zlib.crc32(repr([self._seed, row[row.ne(EOS)].tolist()]).encode()))
+            hypotheses += self._generator.generate(models, single, **own)
+        return hypotheses

@@ -1,21 +1,58 @@
-"""The default optimizer, and a learning rate for each phase."""
+"""An update: its precision, whether its numbers are still finite, the optimizer and the learning rate."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 import torch
 from fairseq.dataclass import FairseqDataclass
-from fairseq.optim import FairseqOptimizer, register_optimizer
+from fairseq.optim import FairseqOptimizer, FP16Optimizer, MemoryEfficientFP16Optimizer, register_optimizer
 from fairseq.optim.adam import FairseqAdam, FairseqAdamConfig
+from fairseq.optim.amp_optimizer import AMPOptimizer
 from fairseq.optim.lr_scheduler import FairseqLRScheduler, register_lr_scheduler
 from omegaconf import II
+from torch import Tensor, nn
 
-from ..criterions.schedule import Phase, Schedule
+from ..methods.schedule import Phase, Schedule
+from ..nn.devices import training_autocast
 
 OPTIMIZER_NAME = "torch_adam"
 SCHEDULER_NAME = "phased"
 _RAMP_STEPS = 10  # the first steps of a fresh Adam are as large as the rate, whatever the gradient
+
+
+StepResult = tuple[Tensor, int, dict[str, Any]]
+
+
+class Diverged(FloatingPointError, RuntimeError):
+    """A RuntimeError too, since on any other error in a step fairseq saves the broken state."""
+
+
+def check_finite(what: str, tensors: Iterable[Tensor]) -> None:
+    if not all(tensor.isfinite().all() for tensor in tensors):
+        raise Diverged(f"{what} turned NaN or infinite")
+
+
+def training_loss(
+    step: Callable[[], StepResult], device: torch.device, optimizer: FairseqOptimizer, cpu_precision: str
+) -> StepResult:
+    amp = isinstance(optimizer, AMPOptimizer)
+    half = isinstance(optimizer, FP16Optimizer | MemoryEfficientFP16Optimizer)
+    with training_autocast(device, "fp32" if half else cpu_precision, amp=amp):
+        loss, sample_size, log = step()
+    if not amp and not half:  # under those, fairseq skips an update that overflows
+        check_finite("the loss", [loss])
+    return loss, sample_size, log
+
+
+def drop_gradients(frozen: Iterable[nn.Parameter], optimizer: FairseqOptimizer) -> None:
+    """Data parallel and --fp16 fill in zero gradients, on which Adam's momentum would move the weights."""
+    for parameter in frozen:
+        parameter.grad = None
+    if isinstance(optimizer, FP16Optimizer):
+        for half, full in zip(optimizer.fp16_params, optimizer.fp32_params, strict=True):
+            if half.grad is None:
+                full.grad = None
 
 
 @register_optimizer(OPTIMIZER_NAME, dataclass=FairseqAdamConfig)

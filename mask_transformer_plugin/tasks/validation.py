@@ -9,8 +9,10 @@ from typing import Any
 
 from fairseq import metrics
 
-from ..data.preprocessor import Preprocessor
-from ..ranking.ranker import Keys
+from ..data.preprocessor import Analyser
+from ..methods.checkpoints import History
+from ..scoring.protocols import Text
+from ..search.candidates import Candidate, Request
 
 logger = logging.getLogger(__name__)
 
@@ -38,62 +40,61 @@ def transfer_score(style: float, content: float, fluency: float) -> float:
 class TransferValidator:
     """The judges are the prepared folder's own. The scorer's take no part in training."""
 
-    def __init__(self, preprocessor: Preprocessor) -> None:
-        self._preprocessor = preprocessor
+    def __init__(self, analyser: Analyser) -> None:
+        self._analyser = analyser
         self._sources: set[tuple[str, ...]] = set()
         self._outputs: set[tuple[str, ...]] = set()
 
-    def fluency(self, sources: Sequence[Keys], outputs: Sequence[Keys]) -> list[float]:
+    def fluency(self, sources: Sequence[Text], outputs: Sequence[Text]) -> list[float]:
         """The source's perplexity over the output's, at most 1. Each is read in the style that suits it."""
         before, after = (
-            [verdict.words.mean(axis=1).max() for verdict in self._preprocessor.ranker.read(rows)]
+            [scores.words.mean(axis=1).max() for scores in self._analyser.scorers.fluency.score(rows)]
             for rows in (sources, outputs)
         )
         return [
-            math.exp(min(0, new - old)) if output else 0
+            math.exp(min(0, new - old)) if output.keys else 0
             for output, old, new in zip(outputs, before, after, strict=True)
         ]
 
-    def score(
-        self, sources: Sequence[Sequence[int]], outputs: Sequence[Sequence[int]], targets: Sequence[int]
-    ) -> dict[str, float]:
-        """Sums over a batch of token ids without their end-of-sentence."""
-        before, after = (list(map(self._preprocessor.keys_of, rows)) for rows in (sources, outputs))
+    def score(self, sources: Sequence[Request], outputs: Sequence[Candidate]) -> dict[str, float]:
+        """Sums over a batch."""
+        before, after = [each.keys for each in sources], [each.keys for each in outputs]
+        targets = [each.target for each in sources]
         self._sources.update(before)
         self._outputs.update(after)
-        guesses = self._preprocessor.masker.classifier.predict(after)
+        styles = self._analyser.masker.classifier.predict(after)
         return {
             "transfers": len(sources),
-            "style": sum(guess == target for guess, target in zip(guesses, targets, strict=True)),
+            "style": sum(style == target for style, target in zip(styles, targets, strict=True)),
             "content": sum(map(content_overlap, before, after)),
-            "fluency": sum(self.fluency(before, after)),
+            "fluency": sum(self.fluency(sources, outputs)),
             "words_kept": sum(map(words_kept, before, after)),
             "copied": sum(source == output for source, output in zip(before, after, strict=True)),
         }
 
-    def report(self, stats: dict[str, Any], *, warn: bool) -> None:
+    def summarise(self, stats: dict[str, Any], *, warn: bool) -> None:
         """Sum up one validation, and start afresh for the next."""
         logger.info(
             "valid after %d updates: score %.1f (style %.1f, content %.1f, fluency %.1f)",
             *(stats[name] for name in ("num_updates", SCORE, *PARTS)),
         )
-        variety = len(self._outputs) / max(1, len(self._sources))
+        distinct = len(self._outputs) / max(1, len(self._sources))
         self._sources, self._outputs = set(), set()
-        if warn and (fault := diagnose(copied=stats["copied"], content=stats["content"], variety=variety)):
+        if warn and (fault := diagnose(copied=stats["copied"], content=stats["content"], distinct=distinct)):
             logger.warning(fault)
 
 
-def diagnose(*, copied: float, content: float, variety: float) -> str | None:
-    """`copied` and `content` are percentages; `variety` is distinct outputs for each distinct source."""
+def diagnose(*, copied: float, content: float, distinct: float) -> str | None:
+    """`copied` and `content` are percentages; `distinct` is distinct outputs for each distinct source."""
     if copied > 50:
         return (
             f"the model mostly copies: {copied:.0f}% of its outputs equal their input. "
             "Mask more (prepare --mask-share), or train more rounds"
         )
-    if variety < 0.5 or content < 30:
+    if distinct < 0.5 or content < 30:
         return (
             f"the model has collapsed or has not learnt yet: it keeps {content:.0f}% of the content, and "
-            f"{min(variety, 1):.0%} of its outputs are distinct. "
+            f"{min(distinct, 1):.0%} of its outputs are distinct. "
             "Reconstruct for longer, or lower --generator-lr"
         )
     return None
@@ -105,3 +106,13 @@ def reduce_transfer_metrics(logging_outputs: list[dict[str, Any]]) -> None:
             total = sum(float(log.get(name, 0)) for log in logging_outputs)
             metrics.log_scalar(name, 100 * total / count, count, round=2)
         metrics.log_derived(SCORE, lambda meters: round(transfer_score(*(meters[p].avg for p in PARTS)), 3))
+
+
+def with_validation(history: History, stats: dict[str, Any]) -> History:
+    """Of several valid subsets the first counts, as it does for the best checkpoint."""
+    if history and history[-1]["updates"] == stats["num_updates"]:
+        return history
+    # In bits for a token under either criterion; the adversarial one's `loss` is for a sentence.
+    loss = stats.get("reconstruction_loss", stats["loss"])
+    scores = {name: float(stats[name]) for name in (SCORE, *PARTS)}
+    return [*history, {"updates": stats["num_updates"], "loss": float(loss), **scores}]

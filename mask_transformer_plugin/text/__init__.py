@@ -1,1 +1,1 @@
-"""Users' files in; sentences, words and subwords out. Nothing here imports torch."""
+"""Words, sentences and markup with offsets; the corpus's form; subwords. Nothing here imports torch."""

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import regex
 
-from .articles import ARTICLES, learn_articles
+from .english import ARTICLES, NOT, learn_articles
 from .markup import NUMBER_PLACEHOLDER
 from .words import Word, WordSplitter, is_symbol, split_chunk, word_key
 
@@ -56,6 +56,10 @@ class TextForm:
             number_placeholder=_find_placeholder(counts),
             article_exceptions=learn_articles(after_articles),
         )
+
+    @property
+    def is_english(self) -> bool:
+        return self.article_exceptions is not None or NOT in self.clitics
 
     def words(self, text: str) -> list[Word]:
         """Split `text` into words as the corpus would write them. Offsets stay those of `text`."""

@@ -7,11 +7,10 @@ from itertools import pairwise
 import regex
 import sentencex
 
+from .english import LANGUAGE_CODE
 from .markup import Kind, blank, find_markup
 from .words import Word, is_symbol, is_unspaced
 
-# It chooses only the abbreviations; the library knows every script's marks. A cut too many costs little.
-_LANGUAGE = "en"
 _WINDOW, _CONTEXT = 2000, 100  # characters; the library's time grows faster than its input
 LONGEST_WORD = 64  # characters
 _HIDDEN = "\0"  # inline markup
@@ -30,7 +29,7 @@ _OPENING = regex.compile(r"[\p{Ps}\p{Pi}¿¡]")
 _QUOTED_END = regex.compile(r"""[!?.]["'\p{Pe}\p{Pf}]\0* """)
 _GLUED_START = regex.compile(r"(?<![/@=]\S{0,80})\p{Lu}(?:\p{Ll}|\s|')")
 _CLAUSE_MARK = regex.compile(r"[\p{Terminal_Punctuation}…–—]+|--+")
-_LONGEST_OVERRUN = 3  # words that may follow the limit because they cannot open a piece
+_LONGEST_OVERRUN = 3  # words that may follow the limit because they cannot open a part
 
 
 def sentence_spans(text: str) -> list[tuple[int, int]]:
@@ -64,10 +63,10 @@ def split_sentences(
     for start, end in pairwise(cuts):
         while start < end and start not in overlong:
             cut = end if end - start <= longest else _cut(words, start, end, longest, clitics)
-            piece = list(words[start:cut])
-            if not piece[0].spaced:
-                piece[0] = piece[0]._replace(spaced=True)
-            yield piece
+            part = list(words[start:cut])
+            if not part[0].spaced:
+                part[0] = part[0]._replace(spaced=True)
+            yield part
             start = cut
 
 
@@ -102,13 +101,13 @@ def _library_ends(line: str) -> Iterator[int]:
     for start in range(0, len(line), _WINDOW):
         offset = max(0, start - _CONTEXT)
         window = line[offset : start + _WINDOW + _CONTEXT]
-        for sentence in sentencex.get_sentence_boundaries(_LANGUAGE, window):
+        for sentence in sentencex.get_sentence_boundaries(LANGUAGE_CODE, window):
             if start < offset + sentence["end_index"] <= start + _WINDOW:
                 yield offset + sentence["end_index"]
 
 
 def _cut(words: Sequence[Word], start: int, end: int, longest: int, clitics: Collection[str]) -> int:
-    """Where to end a piece that opens at `start`: after a clause if one ends late enough, or at the limit."""
+    """Where to end a part that opens at `start`: after a clause if one ends late enough, or at the limit."""
 
     def can_open(index: int) -> bool:
         word, previous = words[index], words[index - 1]

@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 import sentencepiece
 
-from .words import CACHED_WORDS, Word, would_join
+from .words import CACHED_WORDS, Word, plain_words, would_join
 
 # The first four are fairseq's own, so that a subword's id is also its id in the task's dictionary.
 BOS, PAD, EOS, UNK, MASK, FIRST_STYLE = range(6)
@@ -61,6 +61,9 @@ class Subwords:
 
     def encode(self, word: Word) -> tuple[int, ...]:
         return self._encode_cached(" " * word.spaced + word.text)
+
+    def encode_text(self, text: str) -> list[int]:
+        return [token for word in plain_words(text) for token in self.encode(word)]
 
     def decode(self, ids: Iterable[int]) -> str:
         """The text on one line, with single spaces. Masks are shown; other control tokens are not."""

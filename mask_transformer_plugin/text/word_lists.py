@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from ..errors import InputError
 from .form import TextForm
-from .marks import Span
+from .marked_spans import Span
 from .words import Word, word_keys
 
 

@@ -3,7 +3,8 @@
 import html
 import sys
 import unicodedata
-from collections.abc import Callable, Iterable
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -71,11 +72,34 @@ class WordSplitter:
 
 
 _SPLITTER = WordSplitter(split_chunk)
+_markup_of = lru_cache(maxsize=2)(find_markup)  # a long text is searched once, not once for each sentence
 
 
 def split_words(text: str) -> list[Word]:
     """Split `text` into words and punctuation marks. Only white space and markup are left out."""
     return _SPLITTER(text)
+
+
+def plain_words(text: str) -> list[Word]:
+    """Like `split_words`, but taking nothing for markup."""
+    return _SPLITTER.plain(text)
+
+
+def join_words(words: Iterable[Word]) -> str:
+    return "".join([" " * word.spaced + word.text for word in words]).removeprefix(" ")
+
+
+def typed_text(text: str, words: Sequence[Word]) -> str:
+    """The stretch of `text` that holds `words` as a reader sees it: without markup, with single spaces."""
+    if not words:
+        return ""
+    start, end = words[0].start, words[-1].end
+    everywhere = _markup_of(text)
+    first, last = (bisect_left(everywhere, at, key=lambda each: each.start) for at in (start, end))
+    if markup := everywhere[first:last]:
+        shifted = [Markup(each.start - start, each.end - start, each.kind) for each in markup]
+        return " ".join(_visible(text[start:end], shifted)[0].split())
+    return " ".join(text[start:end].split())
 
 
 def _visible(text: str, markup: list[Markup]) -> tuple[str, list[int], list[int]]:

@@ -15,8 +15,8 @@ from paper_models import PLUGIN, STOCK_TASK
 
 from mask_transformer_plugin.data.prepared import PreparedFolder
 from mask_transformer_plugin.data.vocabulary import PlainText
-from mask_transformer_plugin.storage import write_json
-from mask_transformer_plugin.text.lines import read_lines
+from mask_transformer_plugin.files.storage import write_json
+from mask_transformer_plugin.files.input_file import read_lines
 
 _REPEATS = 3
 _GREEDY = "--gen-subset valid --beam 1 --max-tokens 4096 --max-len-a 2 --max-len-b 10 --num-workers 0 --cpu"

@@ -12,7 +12,7 @@ from scale import measure_scale, measure_stream
 from tables import write_tables
 from training_speed import measure_recipe, measure_training
 
-from mask_transformer_plugin.storage import write_json
+from mask_transformer_plugin.files.storage import write_json
 
 
 def make_models(corpus: Path, out: Path) -> dict[str, Row]:

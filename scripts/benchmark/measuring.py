@@ -13,7 +13,7 @@ from typing import Any
 
 import psutil
 
-from mask_transformer_plugin.storage import write_text
+from mask_transformer_plugin.files.storage import write_text
 
 Row = dict[str, Any]
 STYLES = {"neg": "pos", "pos": "neg"}  # each source style's target

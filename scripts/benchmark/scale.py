@@ -11,7 +11,7 @@ from pathlib import Path
 from measuring import STYLES, Row, run_command, watched
 from paper_models import PLUGIN
 
-from mask_transformer_plugin.text.lines import read_lines
+from mask_transformer_plugin.files.input_file import read_lines
 
 _NEW_WORDS = 0.1  # the share of lines with an invented word, so that the vocabulary grows as a real one does
 

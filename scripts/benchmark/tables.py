@@ -10,7 +10,7 @@ from statistics import median, quantiles
 
 from measuring import Row
 
-from mask_transformer_plugin.storage import write_text
+from mask_transformer_plugin.files.storage import write_text
 
 Results = dict[str, dict[str, Row]]
 Table = list[Sequence[str]]

@@ -8,7 +8,7 @@ from measuring import Row, Run, run_command
 from paper_models import training_command
 
 from mask_transformer_plugin.data.prepared import PreparedFolder
-from mask_transformer_plugin.devices import has_native_bf16
+from mask_transformer_plugin.nn.devices import has_native_bf16
 
 _UPDATES, _INTERVAL, _TURNS = 40, 10, 2
 _PRECISIONS = ["fp32", "bf16"] if has_native_bf16() else ["fp32"]  # the last is this CPU's default

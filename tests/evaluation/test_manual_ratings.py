@@ -9,7 +9,7 @@ from mask_transformer_plugin import InputError
 from mask_transformer_plugin.evaluation.agreement import exact_agreement, ordinal_alpha
 from mask_transformer_plugin.evaluation.rating_sheets import read_sheet
 from mask_transformer_plugin.evaluation.rating_study import Item, Study, inert_cell
-from mask_transformer_plugin.text.lines import read_lines
+from mask_transformer_plugin.files.input_file import read_lines
 
 STUDY = Study(["s"], {name: Item("pos", "a", "b", ["s"]) for name in ("r-1", "r-2")}, "")
 HEADER = "item,output,style,content,fluency"

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from mask_transformer_plugin.evaluation.kneser_ney import estimate
-from mask_transformer_plugin.text.lines import read_lines
+from mask_transformer_plugin.files.input_file import read_lines
 
 TOLERANCES = {"acc": {"abs": 1.5}, "ppl": {"rel": 0.02}}
 SST2 = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"

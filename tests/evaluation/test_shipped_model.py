@@ -6,7 +6,7 @@ from importlib.resources import files
 import pytest
 
 from mask_transformer_plugin import StyleTransfer
-from mask_transformer_plugin.text.lines import read_lines
+from mask_transformer_plugin.files.input_file import read_lines
 
 FOLDER = files("mask_transformer_plugin") / "shipped" / "yelp"
 

@@ -3,7 +3,7 @@ import pytest
 from mask_transformer_plugin.evaluation.baselines import fill_template, mark
 from mask_transformer_plugin.evaluation.retrieval import TfidfIndex
 from mask_transformer_plugin.masking.dictionary import StyleDictionary
-from mask_transformer_plugin.text.lines import read_lines
+from mask_transformer_plugin.files.input_file import read_lines
 
 
 def test_retrieval_weighs_rare_words_and_normalises_length():

@@ -1,0 +1,107 @@
+"""Turning the generator's output into edits of the user's own text."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+
+from ..text.form import TextForm
+from ..text.subwords import MASK_TEXT
+from ..text.words import Word, is_symbol, is_unspaced
+from .articles import agree_articles
+from .casing import fit_case
+from .changes import find_changes
+from .passage import Passage, fixed_spans, gaps_between, may_have_fixed_parts
+from .repair import repair, with_typed_ending
+from .splicing import fill_emphasis, splice
+
+
+@dataclass(frozen=True)
+class Edit:
+    """`source[start:end]`, which is `old`, became `new`."""
+
+    start: int
+    end: int
+    old: str
+    new: str
+
+
+def apply_edits(source: str, edits: Iterable[Edit], start: int = 0, end: int | None = None) -> str:
+    """`source[start:end]`, in which the edits lie, with them applied."""
+    parts, position = [], start
+    for edit in edits:
+        parts += [source[position : edit.start], edit.new]
+        position = edit.end
+    return "".join([*parts, source[position:end]])
+
+
+def mask_edits(
+    source: str, words: Sequence[Word], flags: Sequence[bool], gaps: Iterable[int] = ()
+) -> list[Edit]:
+    """One mask for each run of flagged words, and one before each word of `gaps`. Markup parts a run."""
+    edits, first = [], None
+    for index, masked in enumerate([*flags, False]):
+        if masked and first is None:
+            first = index
+        elif not masked and first is not None:
+            edits += _masks(source, words[first:index])
+            first = None
+    for gap in gaps:
+        if not any(flags[max(0, gap - 1) : gap + 1]):
+            text, start, end, _ = words[min(gap, len(words) - 1)]
+            space = " " * (not is_unspaced(text[0]))
+            if gap == len(words):
+                edits.append(Edit(end, end, "", space + MASK_TEXT))
+            elif gap and words[gap - 1].end == start:  # before a mark that clings
+                edits.append(Edit(start, start, "", space + MASK_TEXT))
+            else:
+                edits.append(Edit(start, start, "", MASK_TEXT + space))
+            edits.sort(key=lambda edit: edit.start)
+    return edits
+
+
+def _masks(source: str, run: Sequence[Word]) -> list[Edit]:
+    start, end = run[0].start, run[-1].end
+    if not may_have_fixed_parts(old := source[start:end]):
+        return [Edit(start, end, old, MASK_TEXT)]
+    edits = []
+    for before, after in gaps_between(fixed_spans(source, run, start, end), start, end):
+        if old := source[before:after].strip():
+            at = source.index(old, before)
+            edits.append(Edit(at, at + len(old), old, MASK_TEXT))
+    return edits
+
+
+def output_edits(
+    source: str, words: Sequence[Word], output: str, form: TextForm, kept: Collection[int] = ()
+) -> list[Edit]:
+    """The edits that make `words`, a sentence of `source` in the corpus's form, say `output`.
+
+    The words `kept`, which the output must have in their order, stay as typed. A change that cannot be
+    written as well-formed text is left out.
+    """
+    written = form.splitter.plain(output)
+    if not words or is_symbol(output):
+        return []
+    if not (changes := find_changes(words, with_typed_ending(written, words), kept, form.clitics)):
+        return []
+    passage = Passage(source, words, form)
+    changes = [change for change in changes if repair(change, passage)]
+    if passage.has_fixed_parts:
+        changes = fill_emphasis(changes, passage)
+    if form.article_exceptions is not None:
+        changes = agree_articles(changes, passage, form.article_exceptions)
+    changes = fit_case(changes, passage, kept)
+    return [
+        _trimmed(start, source[start:end], new)
+        for change in changes
+        for start, end, new in splice(change, passage)
+        if source[start:end] != new
+    ]
+
+
+def _trimmed(start: int, old: str, new: str) -> Edit:
+    """Without the spaces that both have at their ends."""
+    while old and new and old[0] == new[0] and old[0].isspace():
+        start, old, new = start + 1, old[1:], new[1:]
+    while old and new and old[-1] == new[-1] and old[-1].isspace():
+        old, new = old[:-1], new[:-1]
+    return Edit(start, start + len(old), old, new)

@@ -1,0 +1,48 @@
+"""The model folder: all that transfer needs, with no path or link to anything outside it."""
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+
+from ..data.preprocessor import DICTIONARY_FILE, load_analyser
+from ..errors import InputError
+from ..files.storage import FolderFormat
+from ..methods.checkpoints import History
+from ..methods.registry import METHODS, method_named
+from ..search.options import TORCH, check_engine
+from ..search.rewriter import Rewriter
+
+# Version 2 may have subfolders, and has only the files that its method needs. Version 1 is a case of it.
+MODEL_FORMAT = FolderFormat("model folder", "model.json", version=2, editable=(DICTIONARY_FILE,))
+HISTORY_FILE = "history.json"
+_SHIPPED, _SHIPPED_NAMES = Path(__file__).parent.with_name("shipped"), ("yelp",)
+
+
+@dataclass(frozen=True)
+class Model:
+    method: str
+    rewriter: Rewriter
+    longest_sentence: int  # in words; a longer one is cut
+    history: History  # one record for each validation
+
+
+def find_model(name: str | os.PathLike[str]) -> Path:
+    """The user's own model wins over a shipped one of its name. A corpus of that name does not."""
+    path = Path(name).expanduser()
+    return _SHIPPED / path if name in _SHIPPED_NAMES and not MODEL_FORMAT.holds(path) else path
+
+
+def load_model(folder: Path, device: torch.device | str = "cpu", engine: str = TORCH) -> Model:
+    check_engine(engine)
+    manifest = MODEL_FORMAT.read(folder)
+    if manifest["method"] not in METHODS:
+        raise InputError(f"{folder} uses the method {manifest['method']!r}; upgrade mask-transformer")
+    analyser = load_analyser(folder, manifest)
+    analyser.ranker.to(device)
+    rewriter = method_named(manifest["method"]).load(folder, analyser, torch.device(device), engine)
+    has_history = HISTORY_FILE in manifest["files"]
+    history = json.loads((folder / HISTORY_FILE).read_text(encoding="utf-8")) if has_history else []
+    return Model(manifest["method"], rewriter, manifest["longest_sentence"], history)

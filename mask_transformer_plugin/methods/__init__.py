@@ -1,0 +1,1 @@
+"""The methods, one in each subfolder, and what they share."""

@@ -1,0 +1,67 @@
+"""What a method is. Nothing here loads torch, so the command's help can list the methods quickly."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Protocol
+
+if TYPE_CHECKING:
+    from argparse import Namespace
+    from pathlib import Path
+
+    import torch
+    from fairseq.data import FairseqDataset
+
+    from ..data.prepared import PreparedFolder
+    from ..data.preprocessor import Analyser
+    from ..search.rewriter import Rewriter
+    from .checkpoints import Checkpoint
+    from .objective import Objective
+
+# A registered fairseq model. Its `config` is a dataclass of plain values that builds it again. Checkpoints
+# store that, and the task hands it to `build_model` as `task.saved_config`.
+Network = Any
+
+
+@dataclass(frozen=True)
+class Description:
+    name: str  # for --method, and in checkpoints and model folders
+    summary: str  # for the help
+    model: str  # the network's name in fairseq's registry
+    architectures: tuple[str, ...]  # for fairseq's --arch
+    criterion: str  # the one that `train` uses
+    load: Callable[[], Method]  # imports the rest
+    # The method's own flags of `train`, by name, as keywords of argparse's `add_argument`. No defaults.
+    flags: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    # The flags that were given, and the preset -> fairseq-train's options. They identify a work folder.
+    fairseq_options: Callable[[dict[str, Any], str], dict[str, str]] = lambda given, preset: given
+
+
+class Method(Protocol):
+    description: Description
+
+    def check_options(self, options: Mapping[str, str]) -> None:
+        """Refuse what `fairseq_options` gave, if it cannot work, before `train` starts its long work."""
+        return None
+
+    def settle_options(self, args: Namespace, prepared: PreparedFolder, resumed: Checkpoint | None) -> None:
+        """Fill in and check fairseq-train's options, the schedule's among them."""
+
+    def fit_to_budget(self, args: Namespace, affordable: float, prepared: PreparedFolder) -> list[str]:
+        """fairseq-train's options for a run that costs as much as `affordable` of its first updates."""
+        return [f"--max-update={max(1, min(int(affordable), args.max_update))}"]
+
+    def dataset(self, network: Network, prepared: PreparedFolder, options: Any) -> FairseqDataset:
+        """The examples to train on. `options` are the task's."""
+
+    def objective(self, task: Any, network: Network, criterion_options: Any) -> Objective: ...
+
+    def rewriter(self, network: Network, prepared: PreparedFolder, engine: str) -> Rewriter:
+        """For a network that fairseq has built."""
+
+    def export(self, checkpoint: Checkpoint, prepared: PreparedFolder, folder: Path, *, half: bool) -> None:
+        """Write the method's own files into a model folder."""
+
+    def load(self, folder: Path, analyser: Analyser, device: torch.device, engine: str) -> Rewriter:
+        """From the files that `export` wrote."""

@@ -1,0 +1,1 @@
+"""What all networks share: batching, devices, weights, a small training loop and pretrained models."""

@@ -1,0 +1,40 @@
+"""Choosing where the networks run, and at which precision they train."""
+
+import os
+from functools import cache
+
+import torch
+
+from ..errors import InputError
+
+_CPU_PRECISION_VARIABLE = "MASK_TRANSFORMER_CPU_PRECISION"
+
+
+def default_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def usable_device(device: str | torch.device) -> torch.device:
+    try:
+        return torch.empty(1, device=device).device
+    except (RuntimeError, AssertionError, ImportError) as error:  # which one depends on torch's build
+        raise InputError(f"cannot use the device {str(device)!r}: {str(error).splitlines()[0]}") from error
+
+
+@cache
+def has_native_bf16() -> bool:
+    """Without it, torch emulates bf16 far more slowly than it runs fp32."""
+    return torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
+
+
+def cpu_uses_bf16(precision: str) -> bool:
+    name = "--cpu-precision"
+    if precision == "auto":
+        name, precision = _CPU_PRECISION_VARIABLE, os.environ.get(_CPU_PRECISION_VARIABLE) or "auto"
+    if precision not in ("auto", "fp32", "bf16"):
+        raise InputError(f"{name} must be auto, fp32 or bf16; got {precision!r}")
+    return has_native_bf16() if precision == "auto" else precision == "bf16"
+
+
+def training_autocast(device: torch.device, cpu_precision: str, *, amp: bool = False) -> torch.autocast:
+    return torch.autocast(device.type, enabled=cpu_uses_bf16(cpu_precision) if device.type == "cpu" else amp)

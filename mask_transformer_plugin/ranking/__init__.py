@@ -1,1 +1,0 @@
-"""Judging whole sentences: how fluent each is in a style, and how likely to be in it."""

@@ -1,0 +1,65 @@
+"""Checks before the work on a page: how much it can show, and where it may be written."""
+
+import os
+import stat
+import tempfile
+from pathlib import Path
+
+from ..errors import InputError
+from ..files.records import Input
+
+# Every page begins so, which tells an earlier report from any other file.
+SIGNATURE = "<!doctype html>\n<!-- mask-transformer report -->\n"
+# What a browser still opens and filters with ease.
+MAX_TEXTS = 5_000
+MAX_CHARACTERS = 1_000_000
+
+
+def texts_for_page(input: Input) -> list[str]:
+    texts: list[str] = []
+    characters = 0
+    for text in input.texts():
+        texts.append(text)
+        characters += len(text)
+        if len(texts) > MAX_TEXTS or characters > MAX_CHARACTERS:
+            raise InputError(
+                f"{input.name}, text {len(texts):,}: a report holds at most {MAX_TEXTS:,} texts and "
+                f"{MAX_CHARACTERS:,} characters; pass a part of the input, or use transfer --json"
+            )
+    if not any(text.strip() for text in texts):
+        raise InputError(f"{input.name} has no text to report on")
+    return texts
+
+
+def checked_destination(out: Path, source: os.stat_result | None, *, overwrite: bool) -> Path:
+    """The file that `out` names, through any links, if writing there will work and lose nothing.
+
+    `source` is the status of the input, which is never replaced under any of its names.
+    """
+    if str(out) == "-":
+        raise InputError("a report cannot go to standard output; give --out a name such as report.html")
+    try:
+        _check_present(out, source, overwrite)
+        path = Path(os.path.realpath(out))
+        folder = next(parent for parent in path.parents if parent.exists())
+        # Permissions do not tell of a read-only disk, or that the temporary name will be too long.
+        with tempfile.NamedTemporaryFile(prefix=f".{path.name}.partial.", dir=folder):
+            return path
+    except OSError as error:
+        raise InputError(f"cannot write to {out}: {error.strerror}") from error
+
+
+def _check_present(out: Path, source: os.stat_result | None, overwrite: bool) -> None:
+    try:
+        present = out.stat()
+    except FileNotFoundError:
+        return
+    if not stat.S_ISREG(present.st_mode):
+        kind = "a folder" if stat.S_ISDIR(present.st_mode) else "not a plain file"
+        raise InputError(f"cannot write to {out}: it is {kind}; give --out a name such as report.html")
+    if source and os.path.samestat(present, source):
+        raise InputError(f"{out} is the input; choose another --out")
+    if not overwrite:
+        with out.open("rb") as file:
+            if file.read(len(SIGNATURE)) != SIGNATURE.encode():
+                raise InputError(f"{out} is not an earlier report; choose another --out, or pass --overwrite")

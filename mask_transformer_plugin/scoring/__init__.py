@@ -1,0 +1,1 @@
+"""The style, fluency and meaning of a text, behind protocols."""

@@ -1,0 +1,1 @@
+"""Options, constraints and the choice of candidates. Nothing here knows a concrete model."""

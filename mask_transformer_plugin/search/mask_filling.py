@@ -1,0 +1,130 @@
+"""Rewriting by filling masks, plainly or guided, for any network that can fill them."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import pairwise
+from operator import eq
+from typing import NamedTuple
+
+from ..data.preprocessor import Preprocessor
+from ..data.sentence import Sentence
+from ..scoring.protocols import Keys
+from ..text.subwords import Subwords
+from .candidates import Candidate, MaskSet, Request, is_subsequence
+from .guided import GuidedSearch
+from .mask_sets import plain_mask_set
+from .options import SearchOptions
+from .rewriter import Rewriter
+
+_REQUESTS_AT_ONCE = 1024  # bounds the memory for their candidates
+_FILLS_IN_PLAIN_DECODING = 8  # so that one is likely to be well-formed
+
+
+class Hypothesis(NamedTuple):
+    tokens: list[int]  # in the task's dictionary, without end-of-sentence
+    score: float  # the higher the better
+    token_scores: Sequence[float] = ()  # where known: each token's log-probability, and then the end's
+
+
+# Masked sentences and their target styles -> each sentence's hypotheses, best first.
+TokenSearch = Callable[[Sequence[Sentence], Sequence[int]], list[list[Hypothesis]]]
+
+
+def masked_sentence(request: Request, masks: MaskSet, subwords: Subwords) -> Sentence:
+    words, scores = list(map(subwords.encode, request.words)), list(request.masks.scores)
+    flags = [index in masks.words for index in range(len(words))]
+    for gap in sorted(masks.gaps, reverse=True):
+        words.insert(gap, ())
+        scores.insert(gap, 0.0)
+        flags.insert(gap, True)
+    return Sentence(request.source, words, scores, flags)
+
+
+class MaskFillingRewriter(Rewriter):
+    def __init__(self, preprocessor: Preprocessor) -> None:
+        self.analyser = self.preprocessor = preprocessor
+        self._number = (preprocessor.form.number_placeholder or "").lower()
+
+    @abstractmethod
+    def plain_search(self, options: SearchOptions) -> TokenSearch:
+        """The network's own search, which need not keep the unmasked words."""
+
+    @abstractmethod
+    def fill_search(self, fills: int) -> TokenSearch:
+        """A search for about so many ways to fill the masks, which keeps every other word."""
+
+    def __call__(self, requests: Sequence[Request], options: SearchOptions) -> list[list[Candidate]]:
+        if not options.guided:
+            return self._decode_plainly(requests, options)
+        search = GuidedSearch(partial(self.fill, options=options), self.analyser.scorers, options)
+        starts = range(0, len(requests), _REQUESTS_AT_ONCE)
+        return [found for start in starts for found in search(requests[start : start + _REQUESTS_AT_ONCE])]
+
+    def fill(self, cases: Sequence[tuple[Request, MaskSet]], options: SearchOptions) -> list[list[Candidate]]:
+        """The well-formed ways to fill each mask set."""
+        fills = options.width if options.guided else max(options.width, _FILLS_IN_PLAIN_DECODING)
+        sentences = [masked_sentence(*case, self.preprocessor.subwords) for case in cases]
+        found = self.fill_search(fills)(sentences, [request.target for request, _ in cases])
+        filled = []
+        for (request, masks), sentence, hypotheses in zip(cases, sentences, found, strict=True):
+            if options.guided and masks.words and not masks.gaps:
+                hypotheses = _with_deletion(hypotheses, sentence)
+            unmasked = [key for index, key in enumerate(request.keys) if index not in masks.words]
+            most_repetitions = _repetitions(request.keys) if options.guided else math.inf
+            filled.append(
+                [
+                    candidate
+                    for candidate in self._candidates(hypotheses, masks)
+                    if self._is_well_formed(request, unmasked, candidate.keys)
+                    and _repetitions(candidate.keys) <= most_repetitions
+                ]
+            )
+        return filled
+
+    def _decode_plainly(self, requests: Sequence[Request], options: SearchOptions) -> list[list[Candidate]]:
+        cases = [(request, plain_mask_set(request, options.strength)) for request in requests]
+        free = [index for index, request in enumerate(requests) if not request.by_hand]
+        found = self.plain_search(options)(
+            [masked_sentence(*cases[index], self.preprocessor.subwords) for index in free],
+            [requests[index].target for index in free],
+        )
+        candidates: list[list[Candidate]] = [[] for _ in requests]
+        for index, hypotheses in zip(free, found, strict=True):
+            request, masks = cases[index]
+            candidates[index] = [c for c in self._candidates(hypotheses, masks) if request.allows(c.keys)]
+        # A plain search may change any word. Marked spans, or a broken constraint, hold it to its masks.
+        again = [index for index, own in enumerate(candidates) if not own and cases[index][1].words]
+        for index, fills in zip(again, self.fill([cases[index] for index in again], options), strict=True):
+            candidates[index] = fills
+        return candidates
+
+    def _candidates(self, hypotheses: Sequence[Hypothesis], masks: MaskSet) -> list[Candidate]:
+        decode, keys_of = self.preprocessor.subwords.decode, self.preprocessor.keys_of
+        return [
+            Candidate(text := decode(each.tokens), keys_of(text), masks, each.score) for each in hypotheses
+        ]
+
+    def _is_well_formed(self, request: Request, unmasked: list[str], keys: Keys) -> bool:
+        """Subwords can join into a word that nobody wrote, or cling to an unmasked one."""
+        source = request.keys
+        return (
+            keys not in ((), source)
+            and is_subsequence(unmasked, keys)
+            and all(map(self.analyser.scorers.statistics.knows, set(keys).difference(source)))
+            and keys.count(self._number) <= source.count(self._number)  # there would be no number to write
+            and not request.writes_banned(keys)
+        )
+
+
+def _with_deletion(hypotheses: list[Hypothesis], sentence: Sentence) -> list[Hypothesis]:
+    """The network has seldom seen a mask that stands for nothing, but many a style is added words."""
+    words = zip(sentence.words, sentence.flags, strict=True)
+    tokens = [token for word, masked in words if not masked for token in word]
+    return [*(each for each in hypotheses if each.tokens != tokens), Hypothesis(tokens, -math.inf)]
+
+
+def _repetitions(keys: Keys) -> int:
+    """Words said twice running, and pairs of words said again, as a network does that loses its place."""
+    return sum(map(eq, keys, keys[1:])) + len(keys) - len(set(pairwise(keys)))

@@ -1,0 +1,1 @@
+"""The `train` run and its stages."""

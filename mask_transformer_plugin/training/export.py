@@ -1,0 +1,35 @@
+"""From a checkpoint to a model folder."""
+
+from pathlib import Path
+from typing import Any
+
+from ..data.prepared import PreparedFolder
+from ..files.storage import write_json
+from ..inference.model_folder import HISTORY_FILE, MODEL_FORMAT
+from ..methods.checkpoints import History, read_checkpoint
+from ..methods.registry import method_named
+
+
+def export_model(
+    prepared: PreparedFolder,
+    path: Path,
+    out: Path,
+    *,
+    overwrite: bool,
+    half: bool = False,
+    history: History | None = None,
+    notes: dict[str, Any] | None = None,
+) -> None:
+    """`history` replaces the checkpoint's, which ends where it was saved. `notes` go in the manifest."""
+    checkpoint = read_checkpoint(path, prepared)
+    prepared = prepared.masked_as_in(checkpoint.task_state)
+    with MODEL_FORMAT.create(out, overwrite=overwrite) as (staging, manifest):
+        manifest |= {
+            "method": checkpoint.method,
+            "updates": checkpoint.updates,
+            "longest_sentence": prepared.manifest["longest_sentence"],
+            **(notes or {}),
+            **prepared.preprocessor.save(staging, half=half),
+        }
+        write_json(staging / HISTORY_FILE, history or checkpoint.history)
+        method_named(checkpoint.method).export(checkpoint, prepared, staging, half=half)
