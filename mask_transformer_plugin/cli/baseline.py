@@ -29,7 +29,7 @@ def run(args: argparse.Namespace) -> None:
     from ..evaluation.baselines import run_baseline
     from ..evaluation.outputs import check_writable, write_outputs
 
-    benchmark = load_benchmark(args)
+    benchmark = load_benchmark(args, needs_train=args.name != "copy")
     check_writable(args.out, benchmark, overwrite=args.overwrite)
     outputs = run_baseline(args.name, benchmark, args.threshold)
     write_outputs(args.out, benchmark, outputs)

@@ -95,11 +95,7 @@ def run(args: argparse.Namespace) -> None:
         outside=PretrainedClassifier(args.classifier, styles, dict(args.label)) if args.classifier else None,
         against=names.index(args.against) if args.against else 0,
     )
-    print(
-        report.as_json_lines(evaluation)
-        if args.json
-        else report.as_tables(evaluation, markdown=args.markdown)
-    )
+    print(report.as_json_lines(evaluation) if args.json else report.as_tables(evaluation, layout=args.layout))
     if args.plot:
         plot.write_plot(evaluation, args.plot, args.plot_bleu, args.plot_curve)
 

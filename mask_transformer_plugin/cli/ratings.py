@@ -50,7 +50,7 @@ def _write(args: argparse.Namespace) -> None:
     from ..evaluation.outputs import read_systems
     from ..evaluation.rating_study import draw_study, write_study
 
-    benchmark = load_benchmark(args)
+    benchmark = load_benchmark(args, needs_train=False)
     study = draw_study(
         benchmark, read_systems(args.outputs, benchmark), sentences=args.sentences, seed=args.seed
     )
@@ -64,4 +64,4 @@ def _read(args: argparse.Namespace) -> None:
     from ..evaluation.rating_study import read_study
 
     results = summarise_ratings(read_study(args.key), args.sheets)
-    print(results.as_json_lines() if args.json else results.as_tables(markdown=args.markdown))
+    print(results.as_json_lines() if args.json else results.as_tables(layout=args.layout))

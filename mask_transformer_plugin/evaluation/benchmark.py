@@ -10,6 +10,9 @@ from ..text.corpus import Corpus, read_corpus, style_index
 from ..text.directions import Direction, number_directions
 from ..text.lines import read_lines
 
+_HELD_OUT_FILE = re.compile(r"(valid|test)\.([^.]+)\.txt(?:\.gz)?")
+_REFERENCE_TARGET = re.compile(r"(?:valid|test)\.[^.]+\.ref\d+\.to-([^.]+)\.txt")
+
 
 def direction_name(direction: Direction) -> str:
     return f"{direction.source}->{direction.target}"
@@ -18,6 +21,29 @@ def direction_name(direction: Direction) -> str:
 def list_numbers(numbers: Iterable[int], most: int = 5) -> str:
     names = [str(number) for number in numbers]
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+def has_train_split(folder: Path) -> bool:
+    return any(folder.glob("train.*.txt")) or any(folder.glob("train.*.txt.gz"))
+
+
+def _read_without_train(folder: Path, targets: Sequence[str]) -> Corpus:
+    """The styles are those that the files' names show, or with only one there, those of `--to` too."""
+    splits: dict[str, dict[str, list[str]]] = {}
+    styles = set()
+    for path in sorted(folder.iterdir()):
+        if match := _HELD_OUT_FILE.fullmatch(path.name):
+            if not (lines := [text for line in read_lines(path) if (text := line.strip())]):
+                raise InputError(f"{path} is empty: it has no sentences")
+            splits.setdefault(match[1], {})[match[2]] = lines
+            styles.add(match[2])
+        elif match := _REFERENCE_TARGET.fullmatch(path.name):
+            styles.add(match[1])
+    if len(styles) == 1:
+        styles.update(targets)
+    if len(styles) == 1:
+        raise InputError(f"the corpus {folder} has a single style ({min(styles)}); name the target with --to")
+    return Corpus(tuple(sorted(styles)), splits)
 
 
 @dataclass(frozen=True)
@@ -30,11 +56,25 @@ class Benchmark:
 
     @classmethod
     def load(
-        cls, folder: Path, split: str, *, sources: Sequence[str] = (), targets: Sequence[str] = ()
+        cls,
+        folder: Path,
+        split: str,
+        *,
+        sources: Sequence[str] = (),
+        targets: Sequence[str] = (),
+        needs_train: bool = True,
     ) -> "Benchmark":
         if not folder.is_dir():
             raise InputError(f"the corpus {folder} is not a folder of {{train,{split}}}.<style>.txt files")
-        corpus = read_corpus([str(folder)])
+        if has_train_split(folder):
+            corpus = read_corpus([str(folder)])
+        elif needs_train:
+            raise InputError(
+                f"the corpus {folder} has no train.<style>.txt files, which the judges and the baselines "
+                "learn from; only `ratings` and `baseline copy` work without them"
+            )
+        else:
+            corpus = _read_without_train(folder, targets)
         if split not in corpus.splits:
             raise InputError(f"the corpus {folder} has no {split} split: no {split}.<style>.txt files")
         for style in (*sources, *targets):
@@ -70,18 +110,22 @@ class Benchmark:
         other = self.corpus.splits.get("valid" if self.split == "test" else "test", {})
         return dict(sorted({**other, **self.corpus.splits[self.split]}.items()))
 
-    def references(self, direction: Direction) -> list[list[str]]:
-        """One list of sentences for each reference file, `ref0` first."""
+    def reference_paths(self, direction: Direction) -> list[tuple[int, Path]]:
+        """Each reference file with its number, `ref0` first."""
         ending = rf"(?:\.to-{re.escape(direction.target)})" + "?" * (len(self.corpus.styles) == 2)
         pattern = re.compile(rf"{self.split}\.{re.escape(direction.source)}\.ref(\d+){ending}\.txt")
         matches = (pattern.fullmatch(path.name) for path in self.folder.iterdir())
-        references = []
-        for _, name in sorted((int(match[1]), match[0]) for match in matches if match):
-            lines = self.read_aligned(self.folder / name, direction)
-            if blank := [number for number, line in lines.items() if not line]:
-                raise InputError(f"{self.folder / name}, line {list_numbers(blank)}: the reference is empty")
-            references.append(list(lines.values()))
-        return references
+        return sorted((int(match[1]), self.folder / match[0]) for match in matches if match)
+
+    def references(self, direction: Direction) -> list[list[str]]:
+        """One list of sentences for each reference file, `ref0` first."""
+        return [self.read_reference(path, direction) for _, path in self.reference_paths(direction)]
+
+    def read_reference(self, path: Path, direction: Direction) -> list[str]:
+        lines = self.read_aligned(path, direction)
+        if blank := [number for number, line in lines.items() if not line]:
+            raise InputError(f"{path}, line {list_numbers(blank)}: the reference is empty")
+        return list(lines.values())
 
     def read_aligned(self, path: Path, direction: Direction) -> dict[int, str]:
         """Read one line for each source sentence, by line number.

@@ -3,6 +3,7 @@
 import io
 import logging
 import os
+import re
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -20,6 +21,8 @@ logger = logging.getLogger(__name__)
 
 Outputs = dict[Direction, list[str]]
 
+_REFERENCE = re.compile(r"ref(\d+)")
+
 
 @dataclass(frozen=True)
 class System:
@@ -32,9 +35,7 @@ def read_systems(arguments: Sequence[str], benchmark: Benchmark) -> list[System]
     systems, faults = [], []
     for name, path in _name_paths(arguments).items():
         try:
-            systems.append(
-                System(name, _read_folder(path, benchmark) if path.is_dir() else _read_log(path, benchmark))
-            )
+            systems.append(System(name, _read_outputs(path, benchmark)))
         except InputError as error:
             faults.append(str(error))
     if faults:
@@ -73,7 +74,7 @@ def _name_paths(arguments: Sequence[str]) -> dict[str, Path]:
     parts = [Path(os.path.abspath(path)).parts for path in paths]
     named: dict[str, Path] = {}
     for (name, text), path, own in zip(given, paths, parts, strict=True):
-        if not text or not (text == "-" or path.exists()):
+        if not text or not (text == "-" or path.exists() or _REFERENCE.fullmatch(text)):
             raise InputError(f"the outputs {f'{name}={text}' if name else text} do not exist")
         depth = 1
         while any(other != own and other[-depth:] == own[-depth:] for other in parts):
@@ -83,6 +84,26 @@ def _name_paths(arguments: Sequence[str]) -> dict[str, Path]:
             raise InputError(f"the system {name} is given twice; tell them apart with NAME=PATH")
         named[name] = path
     return named
+
+
+def _read_outputs(path: Path, benchmark: Benchmark) -> Outputs:
+    if not path.exists() and (match := _REFERENCE.fullmatch(str(path))):
+        return _read_references(int(match[1]), benchmark)
+    return _read_folder(path, benchmark) if path.is_dir() else _read_log(path, benchmark)
+
+
+def _read_references(number: int, benchmark: Benchmark) -> Outputs:
+    outputs = {}
+    for direction in benchmark.directions:
+        paths = dict(benchmark.reference_paths(direction))
+        if number not in paths:
+            present = f"only {', '.join(f'ref{other}' for other in paths)}" if paths else "no references"
+            raise InputError(
+                f"there is no ref{number} for {direction_name(direction)}: the {benchmark.split} split of "
+                f"{benchmark.folder} has {present} for it (--from and --to choose directions)"
+            )
+        outputs[direction] = benchmark.read_reference(paths[number], direction)
+    return outputs
 
 
 def _read_folder(folder: Path, benchmark: Benchmark) -> Outputs:

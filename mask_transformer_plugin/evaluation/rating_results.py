@@ -15,7 +15,7 @@ from .agreement import exact_agreement, ordinal_alpha
 from .bootstrap import Estimate, resampling_weights
 from .rating_sheets import read_sheet
 from .rating_study import ASPECTS, Study
-from .tables import format_estimate, format_signature, format_table
+from .tables import Cell, Figure, Layout, Table, format_tables
 
 logger = logging.getLogger(__name__)
 
@@ -44,24 +44,23 @@ class RatingResults:
         )
         return "\n".join(json.dumps(record, ensure_ascii=False) for record in records)
 
-    def as_tables(self, *, markdown: bool) -> str:
-        means = [["system", *ASPECTS, "ratings"]] + [
-            [system, *(format_estimate(own.get(aspect), 2) for aspect in ASPECTS), str(self.ratings[system])]
+    def as_tables(self, *, layout: Layout) -> str:
+        means: list[list[Cell]] = [
+            [system, *(Figure.of(own.get(aspect), 2) for aspect in ASPECTS), self.ratings[system]]
             for system, own in self.means.items()
         ]
-        agreement = [["measure", *ASPECTS]]
+        agreement: list[list[Cell]] = []
         for measure, title, digits in (
             ("alpha", "Krippendorff's alpha (ordinal)", 2),
             ("exact", "% equal", 1),
         ):
             values = (self.agreement[aspect][measure] for aspect in ASPECTS)
-            agreement.append([title, *("-" if value is None else f"{value:.{digits}f}" for value in values)])
-        tables = {
-            "Mean ratings, 1 to 5; ± is half the 95% interval": means,
-            "Agreement between raters": agreement,
-        }
-        parts = [format_table(caption, rows, labels=1, markdown=markdown) for caption, rows in tables.items()]
-        return "\n\n".join([*parts, format_signature(self.signature, markdown=markdown)])
+            agreement.append([title, *(None if value is None else Figure(value, digits) for value in values)])
+        tables = [
+            Table("Mean ratings, 1 to 5; ± is half the 95% interval", ["system", *ASPECTS, "ratings"], means),
+            Table("Agreement between raters", ["measure", *ASPECTS], agreement),
+        ]
+        return format_tables(tables, layout=layout, signature=self.signature)
 
 
 def summarise_ratings(study: Study, paths: Sequence[Path]) -> RatingResults:

@@ -4,7 +4,6 @@ import csv
 import json
 import logging
 import random
-import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -14,13 +13,13 @@ from ..storage import FolderFormat, json_digest, write_text
 from ..text.lines import read_lines
 from .benchmark import Benchmark
 from .outputs import System
+from .tables import inert_cell
 
 logger = logging.getLogger(__name__)
 
 ASPECTS = ("style", "content", "fluency")
 SCALE = range(1, 6)
 _STUDY = FolderFormat("rating study", "key.json", version=1)
-_FORMULA_START = "=+\\-@＝＋－＠"
 _INSTRUCTIONS = """\
 Each row has a sentence (source) and a rewrite of it (output), which should be in the target style.
 Give three whole numbers, from 1 (very poor) to 5 (very good):
@@ -107,9 +106,3 @@ def read_study(path: Path) -> Study:
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{path} is not the key that `ratings write` made: {error}") from error
     raise InputError(f"{path} was written by a later release; upgrade mask-transformer")
-
-
-def inert_cell(text: str) -> str:
-    """Text that no spreadsheet takes for a formula, even one that splits the row at semicolons."""
-    text = re.sub(f';(?="*[{_FORMULA_START}])', "; ", " ".join(text.split()))
-    return "'" + text if re.match(f"[{_FORMULA_START}]", text) else text

@@ -1,13 +1,12 @@
-"""An evaluation as text, Markdown or JSON."""
+"""An evaluation as tables or as JSON."""
 
 import json
-from collections.abc import Sequence
 from typing import Any
 
 from .bootstrap import Estimate
 from .metrics import TITLES
 from .scoring import Evaluation, Scores, SystemScores
-from .tables import format_estimate, format_signature, format_table
+from .tables import Cell, Figure, Layout, Table, format_tables
 
 
 def as_json_lines(evaluation: Evaluation) -> str:
@@ -15,42 +14,38 @@ def as_json_lines(evaluation: Evaluation) -> str:
     return "\n".join(json.dumps(record, ensure_ascii=False) for record in records)
 
 
-def as_tables(evaluation: Evaluation, *, markdown: bool) -> str:
+def as_tables(evaluation: Evaluation, *, layout: Layout) -> str:
     systems = evaluation.systems
     first = systems[0]
     shown = [m for m in TITLES if any(m in scores.estimates for scores in first.directions.values())]
-    any_empty = any(system.total.empty for system in systems)
-    titles = [TITLES[metric] for metric in shown]
+    # A program that reads the CSV finds the same columns each time, under the names that JSON has.
+    with_empty = layout == "csv" or any(system.total.empty for system in systems)
+    titles = shown if layout == "csv" else [TITLES[metric] for metric in shown]
+    columns = titles + ["empty"] * with_empty
 
-    def figures(scores: Scores) -> list[str]:
-        return [format_estimate(scores.estimates.get(m)) for m in shown] + [str(scores.empty)] * any_empty
+    def figures(scores: Scores) -> list[Cell]:
+        return [*(Figure.of(scores.estimates.get(m)) for m in shown), *[scores.empty] * with_empty]
 
-    def table(caption: str, labels: Sequence[str], columns: Sequence[str], rows: list[list[str]]) -> str:
-        return format_table(caption, [[*labels, *columns], *rows], labels=len(labels), markdown=markdown)
-
-    columns = titles + ["empty"] * any_empty
     caption = f"Total over {first.total.sentences} outputs ({', '.join(first.directions)})"
     if first.total.estimates["acc"].interval():
         caption += "; ± is half the 95% interval"
-    parts = [table(caption, ["system"], columns, [[s.name, *figures(s.total)] for s in systems])]
+    rows: list[list[Cell]] = [[system.name, *figures(system.total)] for system in systems]
+    tables = [Table(caption, ["system", *columns], rows, name="total")]
     if len(first.directions) > 1:
         rows = [[s.name, name, *figures(scores)] for s in systems for name, scores in s.directions.items()]
-        parts.append(table("By direction", ["system", "direction"], columns, rows))
+        tables.append(Table("By direction", ["system", "direction", *columns], rows, 2, "direction"))
     if evaluation.against:
         rows = [
-            [system.name, *(_difference(differences.get(metric)) for metric in shown)]
+            [system.name, *(Figure.of_difference(differences.get(metric)) for metric in shown)]
             for system in systems
             if (differences := evaluation.differences(system))
         ]
         caption = f"Difference from {evaluation.against.name}, with the paired bootstrap's p-value"
-        parts.append(table(caption, ["system"], titles, rows))
+        tables.append(
+            Table(caption, ["system", *titles], rows, name=f"difference from {evaluation.against.name}")
+        )
     notes = [f"{TITLES[metric]}: {check}." for metric, check in evaluation.checks.items()]
-    notes.append(format_signature(evaluation.signature, markdown=markdown))
-    return "\n\n".join([*parts, ("\n\n" if markdown else "\n").join(notes)])
-
-
-def _difference(difference: Estimate | None) -> str:
-    return "-" if difference is None else f"{difference.value:+.1f} p={max(difference.p_value(), 0.001):.3f}"
+    return format_tables(tables, layout=layout, signature=evaluation.signature, notes=notes)
 
 
 def _system_record(evaluation: Evaluation, system: SystemScores) -> dict[str, Any]:
