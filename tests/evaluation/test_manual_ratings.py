@@ -6,12 +6,12 @@ import json
 import pytest
 
 from mask_transformer_plugin import InputError
-from mask_transformer_plugin.evaluation.agreement import exact_agreement, ordinal_alpha
-from mask_transformer_plugin.evaluation.rating_sheets import read_sheet
-from mask_transformer_plugin.evaluation.rating_study import Item, Study, inert_cell
+from mask_transformer_plugin.evaluation.ratings.agreement import exact_agreement, ordinal_alpha
+from mask_transformer_plugin.evaluation.ratings.scales_study import Item, ScalesStudy, read_sheet
+from mask_transformer_plugin.evaluation.tables import inert_cell
 from mask_transformer_plugin.text.lines import read_lines
 
-STUDY = Study(["s"], {name: Item("pos", "a", "b", ["s"]) for name in ("r-1", "r-2")}, "")
+STUDY = ScalesStudy(["s"], {name: Item("pos", "a", "b", ["s"]) for name in ("r-1", "r-2")}, "")
 HEADER = "item,output,style,content,fluency"
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from itertools import combinations, permutations
+from statistics import fmean
 
 
 def ordinal_alpha(units: Sequence[Sequence[int]]) -> float | None:
@@ -24,3 +25,19 @@ def exact_agreement(units: Sequence[Sequence[int]]) -> float | None:
     """The percentage of pairs of ratings of one item that are equal."""
     pairs = [a == b for unit in units for a, b in combinations(unit, 2)]
     return 100 * sum(pairs) / len(pairs) if pairs else None
+
+
+def cohen_kappa(first: Sequence[int], second: Sequence[int]) -> float | None:
+    """Two raters' agreement beyond chance. None if both gave one and the same rating throughout."""
+    equal = sum(a == b for a, b in zip(first, second, strict=True))
+    counts = Counter(second)
+    chance = sum(counts[value] for value in first)  # of the n * n pairs of a first and a second rating
+    n = len(first)
+    return (n * equal - chance) / (n * n - chance) if chance < n * n else None
+
+
+def mean_kappa(units: Sequence[Sequence[int]]) -> float | None:
+    """Cohen's kappa, averaged over the pairs of raters. Every unit has all raters, in the same order."""
+    kappas = [cohen_kappa(*pair) for pair in combinations(zip(*units, strict=True), 2)]
+    defined = [kappa for kappa in kappas if kappa is not None]
+    return fmean(defined) if defined else None

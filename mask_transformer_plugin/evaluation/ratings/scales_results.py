@@ -1,25 +1,18 @@
-"""Means and agreement from filled rating sheets."""
+"""Means and agreement from the filled sheets of a study on scales from 1 to 5."""
 
 import json
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations
 from pathlib import Path
 from statistics import fmean
 
 import numpy as np
 
-from ..errors import InputError
+from ..bootstrap import Estimate, resampling_weights
+from ..tables import Cell, Figure, Layout, Table, format_tables
 from .agreement import exact_agreement, ordinal_alpha
-from .bootstrap import Estimate, resampling_weights
-from .rating_sheets import read_sheet
-from .rating_study import ASPECTS, Study
-from .tables import Cell, Figure, Layout, Table, format_tables
-
-logger = logging.getLogger(__name__)
-
-_RESAMPLES = 1000
+from .scales_study import ASPECTS, ScalesStudy, read_sheet
+from .study import RESAMPLES, check_distinct
 
 
 @dataclass(frozen=True)
@@ -63,14 +56,10 @@ class RatingResults:
         return format_tables(tables, layout=layout, signature=self.signature)
 
 
-def summarise_ratings(study: Study, paths: Sequence[Path]) -> RatingResults:
+def summarise_ratings(study: ScalesStudy, paths: Sequence[Path]) -> RatingResults:
     """Each sheet is one rater's. Items weigh the same, however many raters they had."""
     sheets = [read_sheet(path, study) for path in paths]
-    for (path, sheet), (other_path, other) in combinations(zip(paths, sheets, strict=True), 2):
-        if path.samefile(other_path):
-            raise InputError(f"{path} is given twice; each sheet counts as one rater")
-        if sheet == other:
-            logger.warning("%s and %s have the very same ratings; is one a copy?", path, other_path)
+    check_distinct(paths, sheets)
 
     means: dict[str, dict[str, Estimate]] = {system: {} for system in study.systems}
     counts = dict.fromkeys(study.systems, 0)
@@ -84,11 +73,11 @@ def summarise_ratings(study: Study, paths: Sequence[Path]) -> RatingResults:
                 means[system][aspect] = _mean([fmean(unit) for unit in own])
                 counts[system] += sum(map(len, own))
     return RatingResults(
-        means, counts, agreement, f"{study.signature}|raters:{len(sheets)}|resamples:{_RESAMPLES}"
+        means, counts, agreement, f"{study.signature}|raters:{len(sheets)}|resamples:{RESAMPLES}"
     )
 
 
 def _mean(values: Sequence[float]) -> Estimate:
-    weights = resampling_weights(len(values), _RESAMPLES, np.random.default_rng(1))
+    weights = resampling_weights(len(values), RESAMPLES, np.random.default_rng(1))
     means = weights @ np.array(values) / len(values)
     return Estimate(float(means[0]), means[1:])
