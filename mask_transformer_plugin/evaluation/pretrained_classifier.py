@@ -1,10 +1,13 @@
 """A second opinion on style, from a Hugging Face sequence classifier."""
 
+import logging
 from collections.abc import Mapping, Sequence
 
 from ..errors import InputError
-from ..extras import import_transformers
+from ..nn.pretrained import first_line, load_pretrained
 from ..text.corpus import style_index
+
+logger = logging.getLogger(__name__)
 
 _BATCH_SIZE = 32
 
@@ -34,30 +37,34 @@ def match_labels(labels: Sequence[str], styles: Sequence[str], given: Mapping[st
 
 class PretrainedClassifier:
     def __init__(self, name: str, styles: Sequence[str], labels: Mapping[str, str]) -> None:
-        transformers = import_transformers("--classifier")
-        try:
-            self._model, loading = transformers.AutoModelForSequenceClassification.from_pretrained(
-                name, trust_remote_code=False, output_loading_info=True
-            )
-            self._tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-        except (OSError, ValueError) as error:
-            raise InputError(f"cannot load the classifier {name}: {error}") from error
-        if loading["missing_keys"]:  # they would be random, and so would the score
-            raise InputError(f"{name} is not a trained classifier: it lacks {min(loading['missing_keys'])}")
+        loaded = load_pretrained(
+            name, "AutoModelForSequenceClassification", kind="a trained classifier", needed_by="--classifier"
+        )
+        self._model, self._tokenizer = loaded.model, loaded.tokenizer
+        self._longest = min(self._tokenizer.model_max_length, loaded.longest)
         config = self._model.config
+        # GPT-2's kind find a row's last token by the padding id in their settings, which many lack.
+        padding = self._tokenizer.pad_token_id
+        self._can_pad = padding is not None and padding == getattr(config, "pad_token_id", None)
         self.name = name
         self.labels = match_labels(list(config.id2label.values()), styles, labels)
-        # RoBERTa's kind reserve two positions.
-        self._longest = min(
-            self._tokenizer.model_max_length, getattr(config, "max_position_embeddings", 514) - 2
-        )
+        if unmatched := [label for label in config.id2label.values() if label not in self.labels]:
+            logger.warning(
+                "the classifier's labels %s stand for no style, so outputs that get them count as wrong; "
+                "--label LABEL=STYLE gives a label a style",
+                ", ".join(map(repr, unmatched)),
+            )
+        try:
+            self.predict(["a", "a b"])
+        except Exception as error:  # each architecture fails in its own way
+            raise InputError(f"cannot run the classifier {name}: {first_line(error)}") from error
 
     def predict(self, sentences: Sequence[str]) -> list[str | None]:
         """Each sentence's style, or None where the best label stands for none."""
         import torch
 
         distinct = sorted(dict.fromkeys(sentences), key=len)
-        size = _BATCH_SIZE if self._tokenizer.pad_token else 1
+        size = _BATCH_SIZE if self._can_pad else 1
         styles: dict[str, str | None] = {}
         for first in range(0, len(distinct), size):
             batch = distinct[first : first + size]

@@ -1,51 +1,34 @@
 """A pretrained masked language model: loading it, and adding a style to its states on the way through."""
 
-import json
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import torch
 from torch import Tensor, nn
 
 from ..data.lexicon import PieceScheme
 from ..errors import InputError
 from ..extras import import_transformers
+from ..nn import pretrained
 
 _NEEDED_BY = "the infill method"
-# With these transformers imports other code: for all but `auto_map`, whatever `trust_remote_code` says.
-_NAMES_OF_CODE = ("auto_map", "_implementation", "_implementation_internal")  # the ends of settings' names
-_KINDS_WITH_KERNELS = ("mra", "yoso")
 
 
 def load_pretrained(name: str) -> tuple[Any, PieceScheme]:
-    """The model and its tokenizer, from the Hugging Face hub or a folder. No code of theirs is run."""
-    transformers = import_transformers(_NEEDED_BY)
-    verbosity = transformers.logging.get_verbosity()
-    transformers.logging.set_verbosity_error()  # it lists the heads that we do not use
-    try:
-        config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
-        config = _configuration(config.to_json_string(use_diff=False))
-        model, loading = transformers.AutoModelForMaskedLM.from_pretrained(
-            name, config=config, trust_remote_code=False, output_loading_info=True, dtype="float32"
-        )
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-    except Exception as error:  # each file format's reader has errors of its own
-        raise InputError(
-            f"cannot load {name} as a masked language model; --encoder takes a hub name or a folder: "
-            + str(error).partition("\n")[0]
-        ) from error
-    finally:
-        transformers.logging.set_verbosity(verbosity)
-    if loading["missing_keys"]:
-        raise InputError(f"{name} is not a masked language model: it lacks {min(loading['missing_keys'])}")
+    """The model and its tokenizer, from the Hugging Face hub or a folder."""
+    loaded = pretrained.load_pretrained(
+        name, "AutoModelForMaskedLM", kind="a masked language model", needed_by=_NEEDED_BY
+    )
+    model, tokenizer = loaded.model, loaded.tokenizer
     if model.config.is_encoder_decoder:
         raise InputError(f"{name} is an encoder-decoder; --encoder takes a BERT-like model")
-    is_empty = len(tokenizer) <= len(tokenizer.all_special_ids)  # what a folder without its files gives
-    if is_empty or not tokenizer.is_fast or None in (tokenizer.mask_token_id, tokenizer.pad_token_id):
+    if not tokenizer.is_fast or None in (tokenizer.mask_token_id, tokenizer.pad_token_id):
         raise InputError(f"{name} needs a tokenizer.json or a vocabulary, with a mask and a padding token")
     framed = tokenizer(tokenizer.mask_token)["input_ids"]
+    _check_runs_without_head(name, model, framed)
     middle = framed.index(tokenizer.mask_token_id)
     return model, PieceScheme(
         tokenizer=tokenizer.backend_tokenizer.to_str(),
@@ -53,8 +36,29 @@ def load_pretrained(name: str) -> tuple[Any, PieceScheme]:
         padding=tokenizer.pad_token_id,
         opening=framed[:middle],
         closing=framed[middle + 1 :],
-        longest=getattr(model.config, "max_position_embeddings", 514) - 2,  # RoBERTa's kind reserve two
+        longest=loaded.longest,
     )
+
+
+def _check_runs_without_head(name: str, model: Any, pieces: list[int]) -> None:
+    """Some models, such as MobileBERT, do not. One pass says so before the corpus is prepared."""
+    try:
+        head = _remove_head(model)
+        with torch.no_grad():
+            model(input_ids=torch.tensor([pieces]))
+    except Exception as error:  # each architecture fails in its own way
+        raise InputError(
+            f"--encoder cannot use {name}: a {model.config.model_type} model does not run without its "
+            f"vocabulary head ({pretrained.first_line(error)})"
+        ) from error
+    model.set_submodule(*head)
+
+
+def _remove_head(model: Any) -> tuple[str, nn.Module]:
+    """Put the identity in the place of the vocabulary head, and return the head with its name."""
+    name, head = next(each for each in model.named_modules() if each[1] is model.get_output_embeddings())
+    model.set_submodule(name, nn.Identity())
+    return name, head
 
 
 def describe(model: Any) -> str:
@@ -64,23 +68,11 @@ def describe(model: Any) -> str:
 def build_untrained(description: str) -> Any:
     transformers = import_transformers(_NEEDED_BY)
     try:
-        config = _configuration(description)
+        config = pretrained.safe_configuration(transformers, description)
         return transformers.AutoModelForMaskedLM.from_config(config, trust_remote_code=False, dtype="float32")
     except ValueError as error:
         cause = str(error).partition("\n")[0].partition(". ")[0]  # the rest lists every kind of model
         raise InputError(f"cannot build the infill model's encoder: {cause}") from error
-
-
-def _configuration(description: str) -> Any:
-    """Without the settings, at any depth, that would choose code to run."""
-
-    def without_code(settings: dict[str, Any]) -> dict[str, Any]:
-        if settings.get("model_type") in _KINDS_WITH_KERNELS:
-            raise ValueError(f"a {settings['model_type']} model runs code from the hub")
-        return {name: value for name, value in settings.items() if not name.endswith(_NAMES_OF_CODE)}
-
-    settings = json.loads(description, object_hook=without_code)
-    return import_transformers(_NEEDED_BY).AutoConfig.for_model(**settings)
 
 
 def layers_of(model: Any) -> list[nn.Module]:
@@ -104,8 +96,7 @@ class AttributeEncoder(nn.Module):
 
     def __init__(self, model: Any, frozen_layers: int, dropout: float) -> None:
         super().__init__()
-        head = next(name for name, module in model.named_modules() if module is model.get_output_embeddings())
-        model.set_submodule(head, nn.Identity())
+        _remove_head(model)
         self.model = model
         _set_dropout(model, dropout)
         layers = layers_of(model)

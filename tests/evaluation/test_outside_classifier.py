@@ -26,9 +26,9 @@ def always_second(tmp_path):
 
     folder = tmp_path / "model"
     folder.mkdir()
-    (folder / "vocab.txt").write_text("[PAD]\n[UNK]\n[CLS]\n[SEP]\n[MASK]\n")
+    (folder / "vocab.txt").write_text("[PAD]\n[UNK]\n[CLS]\n[SEP]\n[MASK]\nword\n")
     sizes = {"hidden_size": 4, "intermediate_size": 4, "num_hidden_layers": 1, "num_attention_heads": 1}
-    model = transformers.BertForSequenceClassification(transformers.BertConfig(vocab_size=5, **sizes))
+    model = transformers.BertForSequenceClassification(transformers.BertConfig(vocab_size=6, **sizes))
     model.classifier.bias.data[1] = 100
     model.save_pretrained(folder)
     return model, folder

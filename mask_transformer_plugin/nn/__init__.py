@@ -1,0 +1,1 @@
+"""What the networks share: batching, and the loader of pretrained models."""
