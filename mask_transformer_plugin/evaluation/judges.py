@@ -19,7 +19,7 @@ from .tokens import TOKENIZERS, choose_tokenizer
 logger = logging.getLogger(__name__)
 
 ORDER = 5
-_RECIPE_VERSION = 1  # raise it when the same settings would give other judges
+_RECIPE_VERSION = 2  # raise it when the same settings would give other judges
 _TRUSTED_ACCURACY = 80.0
 _TRUSTED_STYLE_ACCURACY = 60.0  # a large style can hide a small one that is never recognised
 
@@ -75,7 +75,7 @@ def load_judges(corpus: Corpus, *, tokenizer: str | None = None, seed: int = 1) 
         estimate([line for lines in tokens().values() for line in lines], ORDER)[0].save(path)
 
     digest = json_digest(train)
-    basis = [_RECIPE_VERSION, digest, tokenizer, version("nltk")]
+    basis = [_RECIPE_VERSION, digest, tokenizer, version("nltk"), version("sentencex")]
     classifier = cached(
         "fasttext-" + json_digest([*basis, SETTINGS, seed, version("fasttext")])[:16],
         "model.bin",

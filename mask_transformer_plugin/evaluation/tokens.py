@@ -3,7 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
+from itertools import pairwise
 
+from ..text.sentences import sentence_spans
 from ..text.words import split_words, word_keys
 
 Tokenizer = Callable[[str], list[str]]
@@ -11,6 +13,8 @@ Tokenizer = Callable[[str], list[str]]
 _WHOLE_TOKEN = r"(?:\w+(?:-\w+)*|[,.!?:;$%&()]|\.{2,}|--|n't|'(?:s|m|d|ll|re|ve))"
 _ALREADY_SPLIT = re.compile(rf"{_WHOLE_TOKEN}(?: {_WHOLE_TOKEN})*")
 _CONTRACTION = re.compile("cannot|gimme|gonna|gotta|lemme|wanna", re.IGNORECASE)
+# The judges' own marks. NLTK's tokeniser takes them apart, but they are single words to the maskers.
+_ESCAPED = {"<s>": "&lt;s&gt;", "</s>": "&lt;/s&gt;", "<unk>": "&lt;unk&gt;"}
 _SAMPLE_SIZE = 200
 _UNSPACED_RATIO = 3  # words between two spaces, above which a corpus counts as written without spaces
 
@@ -20,20 +24,25 @@ def composed(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
-def nltk_tokens(sentence: str) -> list[str]:
-    """The paper's tokens: NLTK's `word_tokenize`."""
-    sentence = composed(sentence).lower().strip()
+def nltk_tokens(text: str) -> list[str]:
+    """The paper's tokens: NLTK's `word_tokenize`, a sentence at a time."""
+    text = composed(text).strip()
+    lowered = text.lower()
     # NLTK takes minutes over a large corpus, nearly all of it on lines that it leaves as they are.
-    if _ALREADY_SPLIT.fullmatch(sentence) and not _CONTRACTION.search(sentence):
-        return sentence.split()
+    # Such a line has its full stops apart already, so it does not matter where its sentences end.
+    if _ALREADY_SPLIT.fullmatch(lowered) and not _CONTRACTION.search(lowered):
+        return lowered.split()
     from nltk.tokenize import word_tokenize
 
-    return word_tokenize(sentence, preserve_line=True)  # sentence splitting would need a download
+    # It splits off only the last full stop, and its own sentence splitter would need a download.
+    cuts = sorted({0, len(text), *(offset for span in sentence_spans(text) for offset in span)})
+    pieces = (text[start:end].lower() for start, end in pairwise(cuts))  # capitals help to find the cuts
+    return [token for piece in pieces if piece.strip() for token in word_tokenize(piece, preserve_line=True)]
 
 
-def word_tokens(sentence: str) -> list[str]:
+def word_tokens(text: str) -> list[str]:
     """The maskers' words, which are single characters in scripts without spaces."""
-    return word_keys(split_words(composed(sentence)))
+    return [_ESCAPED.get(key, key) for key in word_keys(split_words(composed(text)))]
 
 
 TOKENIZERS: dict[str, Tokenizer] = {"nltk": nltk_tokens, "words": word_tokens}

@@ -52,6 +52,21 @@ def test_both_spellings_of_an_accent_are_the_same_word(evaluate, write_files, to
     assert [record[metric] for metric in ("copied", "ref_bleu", "corpus_bleu", "chrf")] == [100] * 4
 
 
+def test_a_style_word_that_ends_an_inner_sentence_is_seen(evaluate, write_files):
+    files = {"test.neg.txt": ["It is sturdy. Yes."] * 4, "test.pos.txt": ["It is flimsy. Yes."] * 4}
+    assert evaluate("--json", write_files("out", files)).records[0]["acc"] == 100
+
+
+def test_the_judges_marks_in_an_output_are_unknown_words(evaluate, write_files):
+    def scores(word):
+        files = {"test.neg.txt": [f"the {word} is sturdy"] * 4, "test.pos.txt": [f"the {word} is flimsy"] * 4}
+        (record,) = evaluate("--json", "--tokenizer", "words", write_files("out", files)).records
+        return record["acc"], record["ppl"]
+
+    assert scores("</s>") == scores("<s>") == scores("<unk>") == scores("zebra")
+    assert scores("</s>")[0] == 100
+
+
 def test_references_for_one_direction_give_no_total(evaluate, flipped, write_files, toy_lines):
     write_files("corpus", {"test.neg.ref0.txt": toy_lines("pos")})
     result = evaluate("--json", flipped)

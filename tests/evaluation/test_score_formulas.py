@@ -10,7 +10,8 @@ from nltk.translate.bleu_score import sentence_bleu as nltk_bleu
 from mask_transformer_plugin.evaluation import metrics
 from mask_transformer_plugin.evaluation.bootstrap import Estimate, resampling_weights
 from mask_transformer_plugin.evaluation.plot import pareto_front
-from mask_transformer_plugin.evaluation.tokens import choose_tokenizer, nltk_tokens
+from mask_transformer_plugin.evaluation.tokens import choose_tokenizer, nltk_tokens, word_tokens
+from mask_transformer_plugin.text.sentences import sentence_spans
 
 PIECES = ["a", "Do", "4", "_num_", "é", "x-y", "can", "not", "gonna", "wanna", "n't", "'s", "'d", "'ll", "'t"]
 PIECES += [*",.!?:;$%&()'\"-", "...", "--", "is"]
@@ -26,7 +27,33 @@ def score(tally, weights):
 @example([("can", ""), ("not", " ")])
 def test_tokens_equal_nltks_whether_or_not_it_is_skipped(pieces):
     text = "".join(piece + gap for piece, gap in pieces).strip()
-    assert nltk_tokens(text) == word_tokenize(text.lower(), preserve_line=True)
+    sentences = [text[start:end].lower() for start, end in sentence_spans(text)]
+    assert nltk_tokens(text) == [
+        token for each in sentences for token in word_tokenize(each, preserve_line=True)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "tokens"),
+    [
+        ("The soup was terrible. We left.", "the soup was terrible . we left ."),
+        ("the soup was terrible. we left.", "the soup was terrible . we left ."),
+        ("It was bad.We left.\nFor good.", "it was bad . we left . for good ."),
+        ('He said "bad." We left.', "he said `` bad . '' we left ."),
+        ("Dr. Lee paid $4.50 today. Awful.", "dr. lee paid $ 4.50 today . awful ."),
+        ("Bad.<br />Go.", "bad . < br / > go ."),
+        ("Суп плохой. Мы ушли.", "суп плохой . мы ушли ."),
+    ],
+)
+def test_every_sentence_has_its_full_stop_split_off(text, tokens):
+    assert nltk_tokens(text) == tokens.split()
+
+
+@pytest.mark.parametrize("tokenize", [nltk_tokens, word_tokens])
+def test_a_text_cannot_spell_the_judges_own_marks(tokenize):
+    tokens = tokenize("a <s> b </s> c <unk> d")
+    assert {"<s>", "</s>", "<unk>"}.isdisjoint(tokens)
+    assert [token for token in tokens if token in "abcd"] == ["a", "b", "c", "d"]
 
 
 def test_only_a_script_without_spaces_changes_the_tokenizer():
