@@ -32,6 +32,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--overwrite", action="store_true", help="let --save-outputs replace earlier ones")
     parser.add_argument("--against", metavar="SYSTEM", help="test the others against it (default: the first)")
     parser.add_argument(
+        "--group",
+        type=_group,
+        action="append",
+        default=[],
+        metavar="NAME=PATTERN",
+        help="add the mean and range of the systems whose names match, as in 'mine=seed-*' (repeatable)",
+    )
+    parser.add_argument(
         "--resamples",
         type=number(int, 0, 100_000),
         default=1000,
@@ -59,7 +67,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from ..evaluation import plot, report
-    from ..evaluation.outputs import check_writable, read_systems, write_outputs
+    from ..evaluation.groups import match_groups
+    from ..evaluation.outputs import check_writable, name_systems, read_systems, write_outputs
     from ..evaluation.pretrained_classifier import PretrainedClassifier
     from ..evaluation.scoring import evaluate
 
@@ -74,30 +83,44 @@ def run(args: argparse.Namespace) -> None:
     if args.plot:
         plot.check_can_plot(args.plot)
     benchmark = load_benchmark(args)
-    systems = read_systems(args.outputs, benchmark)
-    names = [system.name for system in systems]
+    names = list(name_systems(args.outputs))
+    groups = match_groups(args.group, names)
     if args.against and args.against not in names:
         raise InputError(f"--against {args.against}: no such system; the systems are {', '.join(names)}")
     if args.plot_curve and not any(name.startswith(args.plot_curve) for name in names):
         raise InputError(f"--plot-curve {args.plot_curve}: no system's name begins so: {', '.join(names)}")
     if args.save_outputs:
-        if len(systems) > 1:
+        if len(names) > 1:
             raise InputError(f"--save-outputs takes one system; got {', '.join(names)}")
         check_writable(args.save_outputs, benchmark, overwrite=args.overwrite)
-        write_outputs(args.save_outputs, benchmark, systems[0].outputs)
     styles = benchmark.corpus.styles
+    outside = PretrainedClassifier(args.classifier, styles, dict(args.label)) if args.classifier else None
+    systems = read_systems(args.outputs, benchmark)  # after every check, since it may run models
+    if args.save_outputs:
+        write_outputs(args.save_outputs, benchmark, systems[0].outputs)
     evaluation = evaluate(
         benchmark,
         systems,
         tokenizer=args.tokenizer,
         seed=args.seed,
         resamples=args.resamples,
-        outside=PretrainedClassifier(args.classifier, styles, dict(args.label)) if args.classifier else None,
+        outside=outside,
         against=names.index(args.against) if args.against else 0,
     )
-    print(report.as_json_lines(evaluation) if args.json else report.as_tables(evaluation, layout=args.layout))
+    print(
+        report.as_json_lines(evaluation, groups)
+        if args.json
+        else report.as_tables(evaluation, layout=args.layout, groups=groups)
+    )
     if args.plot:
         plot.write_plot(evaluation, args.plot, args.plot_bleu, args.plot_curve)
+
+
+def _group(text: str) -> tuple[str, str]:
+    name, _, pattern = text.partition("=")
+    if not name or not pattern:
+        raise argparse.ArgumentTypeError(f"must be NAME=PATTERN; got {text!r}")
+    return name, pattern
 
 
 def _label(text: str) -> tuple[str, str]:

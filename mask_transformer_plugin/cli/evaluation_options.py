@@ -1,22 +1,59 @@
 """Options that `evaluate`, `baseline` and `ratings` share."""
 
 import argparse
-from pathlib import Path
-from typing import TYPE_CHECKING
+import os
+from typing import TYPE_CHECKING, Any
+
+from .options import add_corpus_options, corpus_options, number
 
 if TYPE_CHECKING:
     from ..evaluation.benchmark import Benchmark
 
 
+class _CollectData(argparse.Action):
+    """style=FILE pairs add up. Any other value replaces what came before, as for other options."""
+
+    def __call__(
+        self, parser: argparse.ArgumentParser, namespace: argparse.Namespace, values: Any, *_: Any, **__: Any
+    ) -> None:
+        given = [*(namespace.data or ()), values]
+        are_pairs = all("=" in each and not os.path.exists(each) for each in given)
+        namespace.data = given if are_pairs else [values]
+
+
+class _ChooseSplit(argparse.Action):
+    """A split that is asked for must exist, whereas the default gives way to the valid split."""
+
+    def __call__(
+        self, parser: argparse.ArgumentParser, namespace: argparse.Namespace, values: Any, *_: Any, **__: Any
+    ) -> None:
+        namespace.split = namespace.chosen_split = values
+
+
 def add_benchmark_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--data",
-        type=Path,
+        action=_CollectData,
         required=True,
         metavar="CORPUS",
-        help="a folder of {train,valid,test}.<style>.txt",
+        help="what `train` took: a table, a folder of {train,valid,test}.<style>.txt, a prepared folder, "
+        "or style=FILE, with --data before each",
     )
-    parser.add_argument("--split", choices=("test", "valid"), default="test", help="default: test")
+    parser.add_argument(
+        "--split",
+        action=_ChooseSplit,
+        choices=("test", "valid"),
+        default="test",
+        help="default: test, or where there is none, the rows that `train` held out",
+    )
+    parser.set_defaults(chosen_split=None)
+    parser.add_argument(
+        "--train-seed",
+        type=number(int, 0, 2**31),
+        metavar="N",
+        help="the --seed with which `train` or `prepare` held those rows out (default: 1)",
+    )
+    add_corpus_options(parser)
     for flag, name in (("from", "sources"), ("to", "targets")):
         parser.add_argument(
             f"--{flag}",
@@ -34,8 +71,8 @@ def add_outputs_argument(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         metavar="OUTPUTS",
         help="a folder of <split>.<source>.txt (<split>.<source>.to-<target>.txt with over two styles), "
-        "fairseq-generate's output (- for standard input), or ref0 for people's references; "
-        "NAME=OUTPUTS names the system",
+        "fairseq-generate's output (- for standard input), a model folder or yelp, "
+        "or ref0 for people's references; NAME=OUTPUTS names the system",
     )
 
 
@@ -63,7 +100,9 @@ def add_format_options(parser: argparse.ArgumentParser) -> None:
 
 def load_benchmark(args: argparse.Namespace, *, needs_train: bool = True) -> "Benchmark":
     from ..evaluation.benchmark import Benchmark
+    from ..evaluation.splits import CorpusSpec
 
+    spec = CorpusSpec(args.data, corpus_options(args), args.train_seed)
     return Benchmark.load(
-        args.data, args.split, sources=args.sources, targets=args.targets, needs_train=needs_train
+        spec, args.chosen_split, sources=args.sources, targets=args.targets, needs_train=needs_train
     )

@@ -3,15 +3,16 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from ..errors import InputError
-from ..text.corpus import Corpus, read_corpus, style_index
+from ..text.corpus import Corpus, style_index
 from ..text.directions import Direction, number_directions
 from ..text.lines import read_lines
+from .splits import CorpusSpec, read_corpus_lines, read_splits
 
-_HELD_OUT_FILE = re.compile(r"(valid|test)\.([^.]+)\.txt(?:\.gz)?")
-_REFERENCE_TARGET = re.compile(r"(?:valid|test)\.[^.]+\.ref\d+\.to-([^.]+)\.txt")
+_LINE_BREAK = re.compile(r"[\r\n]\s*")
 
 
 def direction_name(direction: Direction) -> str:
@@ -23,60 +24,33 @@ def list_numbers(numbers: Iterable[int], most: int = 5) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
-def has_train_split(folder: Path) -> bool:
-    return any(folder.glob("train.*.txt")) or any(folder.glob("train.*.txt.gz"))
-
-
-def _read_without_train(folder: Path, targets: Sequence[str]) -> Corpus:
-    """The styles are those that the files' names show, or with only one there, those of `--to` too."""
-    splits: dict[str, dict[str, list[str]]] = {}
-    styles = set()
-    for path in sorted(folder.iterdir()):
-        if match := _HELD_OUT_FILE.fullmatch(path.name):
-            if not (lines := [text for line in read_lines(path) if (text := line.strip())]):
-                raise InputError(f"{path} is empty: it has no sentences")
-            splits.setdefault(match[1], {})[match[2]] = lines
-            styles.add(match[2])
-        elif match := _REFERENCE_TARGET.fullmatch(path.name):
-            styles.add(match[1])
-    if len(styles) == 1:
-        styles.update(targets)
-    if len(styles) == 1:
-        raise InputError(f"the corpus {folder} has a single style ({min(styles)}); name the target with --to")
-    return Corpus(tuple(sorted(styles)), splits)
+def one_line(text: str) -> str:
+    """A table's cell may have several lines, but files of outputs have one for each text."""
+    return " ".join(part.strip() for part in _LINE_BREAK.split(text.strip()))
 
 
 @dataclass(frozen=True)
 class Benchmark:
-    folder: Path
+    spec: CorpusSpec
     split: str
     corpus: Corpus
+    drawn: bool  # whether a seed chose the split's rows
     all_directions: list[Direction]
     directions: list[Direction]  # those that were asked for
 
     @classmethod
     def load(
         cls,
-        folder: Path,
-        split: str,
+        data: Path | CorpusSpec,
+        split: str | None = None,
         *,
         sources: Sequence[str] = (),
         targets: Sequence[str] = (),
         needs_train: bool = True,
     ) -> "Benchmark":
-        if not folder.is_dir():
-            raise InputError(f"the corpus {folder} is not a folder of {{train,{split}}}.<style>.txt files")
-        if has_train_split(folder):
-            corpus = read_corpus([str(folder)])
-        elif needs_train:
-            raise InputError(
-                f"the corpus {folder} has no train.<style>.txt files, which the judges and the baselines "
-                "learn from; only `ratings` and `baseline copy` work without them"
-            )
-        else:
-            corpus = _read_without_train(folder, targets)
-        if split not in corpus.splits:
-            raise InputError(f"the corpus {folder} has no {split} split: no {split}.<style>.txt files")
+        spec = data if isinstance(data, CorpusSpec) else CorpusSpec([str(data)])
+        splits = read_splits(spec, split, targets, needs_train=needs_train)
+        corpus, split = splits.corpus, splits.split
         for style in (*sources, *targets):
             style_index(corpus.styles, style)
         counts = {style: len(sentences) for style, sentences in corpus.splits[split].items()}
@@ -90,14 +64,19 @@ class Benchmark:
         if not chosen:
             names = ", ".join(map(direction_name, every))
             raise InputError(f"--from and --to leave no direction; the {split} split has {names}")
-        return cls(folder, split, corpus, every, chosen)
+        return cls(spec, split, corpus, splits.drawn, every, chosen)
 
-    def sources(self, direction: Direction) -> list[str]:
+    def texts(self, direction: Direction) -> list[str]:
+        """The sources as they were written, with any line breaks."""
         return self.corpus.splits[self.split][direction.source]
 
-    def source_path(self, direction: Direction) -> Path:
-        path = self.folder / f"{self.split}.{direction.source}.txt"
-        return path if path.exists() else path.with_name(f"{path.name}.gz")
+    def sources(self, direction: Direction) -> list[str]:
+        """The sources, each on one line."""
+        return self._lines[direction.source]
+
+    @cached_property
+    def _lines(self) -> dict[str, list[str]]:
+        return {style: list(map(one_line, texts)) for style, texts in self.corpus.splits[self.split].items()}
 
     def output_names(self, direction: Direction) -> list[str]:
         """The names that a direction's file may have in an OUTPUTS folder, the usual one first."""
@@ -114,8 +93,8 @@ class Benchmark:
         """Each reference file with its number, `ref0` first."""
         ending = rf"(?:\.to-{re.escape(direction.target)})" + "?" * (len(self.corpus.styles) == 2)
         pattern = re.compile(rf"{self.split}\.{re.escape(direction.source)}\.ref(\d+){ending}\.txt")
-        matches = (pattern.fullmatch(path.name) for path in self.folder.iterdir())
-        return sorted((int(match[1]), self.folder / match[0]) for match in matches if match)
+        paths = self.spec.folder.iterdir() if self.spec.folder else ()
+        return sorted((int(match[1]), path) for path in paths if (match := pattern.fullmatch(path.name)))
 
     def references(self, direction: Direction) -> list[list[str]]:
         """One list of sentences for each reference file, `ref0` first."""
@@ -133,7 +112,7 @@ class Benchmark:
         Where the source file has blank lines, `path` may keep their places or leave all of them out.
         """
         lines = [line.strip() for line in read_lines(path)]
-        source_lines = read_lines(self.source_path(direction))
+        origin, source_lines = self._source_file(direction)
         places = [index for index, line in enumerate(source_lines) if line.strip()]
         filled = [index for index, line in enumerate(lines) if line]
         used = filled[-1] + 1 if filled else 0  # blank lines at the end may be an editor's
@@ -141,8 +120,17 @@ class Benchmark:
         if not (fits_places and (used > len(places) or set(filled) <= set(places))):
             if not used <= len(places) <= len(lines):
                 raise InputError(
-                    f"{path} has {len(lines)} lines, but {self.source_path(direction)} has "
+                    f"{path} has {len(lines)} lines, but {origin} has "
                     f"{len(places)} sentences; there must be one line for each"
                 )
             places = list(range(len(places)))
         return {index + 1: lines[index] for index in places}
+
+    def _source_file(self, direction: Direction) -> tuple[str, list[str]]:
+        """Its name and its lines, blank ones too. Held-out rows have no file, and stand for one."""
+        sources, name = self.sources(direction), f"{self.split}.{direction.source}.txt"
+        for path in (self.spec.folder / name, self.spec.folder / f"{name}.gz") if self.spec.folder else ():
+            if path.exists():
+                lines = read_corpus_lines(path, self.spec.options.encoding)
+                return str(path), lines if sum(map(bool, lines)) == len(sources) else sources
+        return f"{direction.source} in the {self.split} split of {self.spec}", ["-"] * len(sources)

@@ -22,8 +22,10 @@ def read_fairseq_log(lines: Iterable[str], name: str, benchmark: Benchmark) -> d
     checked: dict[int, int] = {}  # id -> number of its T- line
     finished: set[int] = set()
     advice = (
-        f"was it generated from the {benchmark.split} split of {benchmark.folder}? (see --split and --data)"
+        f"was it generated from the {benchmark.split} split of {benchmark.spec}? (see --split and --data)"
     )
+    if benchmark.drawn:
+        advice += " The prepared folder, as --data, has the very sentences that fairseq-generate read"
     for number, line in enumerate(lines, start=1):
         if not (match := _RESULT.search(line)):
             continue

@@ -16,6 +16,7 @@ from ..text.directions import Direction
 from ..text.lines import read_lines, stream_lines
 from .benchmark import Benchmark, direction_name, list_numbers
 from .fairseq_log import read_fairseq_log
+from .model_outputs import SHIPPED_MODELS, is_model_folder, names_model, run_models
 
 logger = logging.getLogger(__name__)
 
@@ -31,15 +32,21 @@ class System:
 
 
 def read_systems(arguments: Sequence[str], benchmark: Benchmark) -> list[System]:
-    """Read each `PATH` or `NAME=PATH`. All that are returned cover the same directions."""
-    systems, faults = [], []
-    for name, path in _name_paths(arguments).items():
+    """Read or run each `PATH` or `NAME=PATH`. All that are returned cover the same directions."""
+    named = name_systems(arguments)
+    models = {name: text for name, text in named.items() if names_model(text, benchmark)}
+    outputs, faults = {}, []
+    for name, text in named.items():
         try:
-            systems.append(System(name, _read_outputs(path, benchmark)))
+            if name not in models:
+                outputs[name] = _read_outputs(Path(text).expanduser(), benchmark)
         except InputError as error:
             faults.append(str(error))
     if faults:
         raise InputError("\n".join(faults))
+    if models:
+        outputs |= run_models(models, benchmark)
+    systems = [System(name, outputs[name]) for name in named]
     for system in systems[1:]:
         if system.outputs.keys() != systems[0].outputs.keys():
             first, second = (", ".join(map(direction_name, s.outputs)) for s in (systems[0], system))
@@ -51,7 +58,11 @@ def read_systems(arguments: Sequence[str], benchmark: Benchmark) -> list[System]
 
 
 def check_writable(folder: Path, benchmark: Benchmark, *, overwrite: bool) -> None:
-    if any(folder.glob("train.*.txt*")):
+    if is_model_folder(folder):
+        raise InputError(f"{folder} is a model folder; choose another for the outputs")
+    if any(folder.glob("train.*.txt*")) or (
+        benchmark.spec.folder and benchmark.spec.folder.resolve() == folder.resolve()
+    ):
         raise InputError(
             f"{folder} holds a corpus, whose files have the same names as outputs; choose another"
         )
@@ -65,16 +76,16 @@ def write_outputs(folder: Path, benchmark: Benchmark, outputs: Outputs) -> None:
         write_text(folder / benchmark.output_names(direction)[0], "".join(f"{line}\n" for line in lines))
 
 
-def _name_paths(arguments: Sequence[str]) -> dict[str, Path]:
+def name_systems(arguments: Sequence[str]) -> dict[str, str]:
     """Name each system by the shortest end of its path that no other shares."""
     given = [
         text.split("=", 1) if "=" in text and not os.path.exists(text) else ["", text] for text in arguments
     ]
     paths = [Path(path).expanduser() for _, path in given]
     parts = [Path(os.path.abspath(path)).parts for path in paths]
-    named: dict[str, Path] = {}
+    named: dict[str, str] = {}
     for (name, text), path, own in zip(given, paths, parts, strict=True):
-        if not text or not (text == "-" or path.exists() or _REFERENCE.fullmatch(text)):
+        if not text or not (text in ("-", *SHIPPED_MODELS) or path.exists() or _REFERENCE.fullmatch(text)):
             raise InputError(f"the outputs {f'{name}={text}' if name else text} do not exist")
         depth = 1
         while any(other != own and other[-depth:] == own[-depth:] for other in parts):
@@ -82,7 +93,7 @@ def _name_paths(arguments: Sequence[str]) -> dict[str, Path]:
         name = name or ("stdin" if text == "-" else "/".join(own[-depth:]))
         if name in named:
             raise InputError(f"the system {name} is given twice; tell them apart with NAME=PATH")
-        named[name] = path
+        named[name] = text
     return named
 
 
@@ -100,7 +111,7 @@ def _read_references(number: int, benchmark: Benchmark) -> Outputs:
             present = f"only {', '.join(f'ref{other}' for other in paths)}" if paths else "no references"
             raise InputError(
                 f"there is no ref{number} for {direction_name(direction)}: the {benchmark.split} split of "
-                f"{benchmark.folder} has {present} for it (--from and --to choose directions)"
+                f"{benchmark.spec} has {present} for it (--from and --to choose directions)"
             )
         outputs[direction] = benchmark.read_reference(paths[number], direction)
     return outputs

@@ -1,20 +1,25 @@
 """An evaluation as tables or as JSON."""
 
 import json
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from .bootstrap import Estimate
+from .groups import Summary, summarise_runs
 from .metrics import TITLES
 from .scoring import Evaluation, Scores, SystemScores
 from .tables import Cell, Figure, Layout, Table, format_tables
 
+Groups = Mapping[str, Sequence[str]]  # the names of each group's systems
 
-def as_json_lines(evaluation: Evaluation) -> str:
-    records = (_system_record(evaluation, system) for system in evaluation.systems)
+
+def as_json_lines(evaluation: Evaluation, groups: Groups | None = None) -> str:
+    records = [_system_record(evaluation, system) for system in evaluation.systems]
+    records += [_group_record(evaluation, name, members) for name, members in (groups or {}).items()]
     return "\n".join(json.dumps(record, ensure_ascii=False) for record in records)
 
 
-def as_tables(evaluation: Evaluation, *, layout: Layout) -> str:
+def as_tables(evaluation: Evaluation, *, layout: Layout, groups: Groups | None = None) -> str:
     systems = evaluation.systems
     first = systems[0]
     shown = [m for m in TITLES if any(m in scores.estimates for scores in first.directions.values())]
@@ -31,6 +36,11 @@ def as_tables(evaluation: Evaluation, *, layout: Layout) -> str:
         caption += "; ± is half the 95% interval"
     rows: list[list[Cell]] = [[system.name, *figures(system.total)] for system in systems]
     tables = [Table(caption, ["system", *columns], rows, name="total")]
+    if groups:
+        rows = _group_rows(evaluation, groups, shown)
+        tables.append(
+            Table("Mean over runs (lowest–highest)", ["system", "runs", *titles], rows, name="runs")
+        )
     if len(first.directions) > 1:
         rows = [[s.name, name, *figures(scores)] for s in systems for name, scores in s.directions.items()]
         tables.append(Table("By direction", ["system", "direction", *columns], rows, 2, "direction"))
@@ -46,6 +56,44 @@ def as_tables(evaluation: Evaluation, *, layout: Layout) -> str:
         )
     notes = [f"{TITLES[metric]}: {check}." for metric, check in evaluation.checks.items()]
     return format_tables(tables, layout=layout, signature=evaluation.signature, notes=notes)
+
+
+def _group_rows(evaluation: Evaluation, groups: Groups, metrics: Sequence[str]) -> list[list[Cell]]:
+    """A system outside the groups is a single run, so that this table alone can go in a paper."""
+    totals = {system.name: system.total for system in evaluation.systems}
+    grouped = {name for members in groups.values() for name in members}
+    rows: list[list[Cell]] = []
+    for name, members in {**groups, **{name: [name] for name in totals if name not in grouped}}.items():
+        figures = {
+            metric: Figure(mean, range=(lowest, highest) if len(members) > 1 else None)
+            for metric, (mean, lowest, highest) in summarise_runs([totals[each] for each in members]).items()
+        }
+        rows.append([name, len(members), *map(figures.get, metrics)])
+    return rows
+
+
+def _group_record(evaluation: Evaluation, name: str, members: Sequence[str]) -> dict[str, Any]:
+    runs = [system for system in evaluation.systems if system.name in members]
+    return {
+        "group": name,
+        "systems": list(members),
+        **_summaries_record(summarise_runs([run.total for run in runs])),
+        "directions": {
+            direction: _summaries_record(summarise_runs([run.directions[direction] for run in runs]))
+            for direction in runs[0].directions
+        },
+        "signature": evaluation.signature,
+    }
+
+
+def _summaries_record(summaries: Mapping[str, Summary]) -> dict[str, Any]:
+    return {
+        **dict.fromkeys(TITLES),
+        **{metric: round(own.mean, 4) for metric, own in summaries.items()},
+        "ranges": {
+            metric: [round(own.lowest, 4), round(own.highest, 4)] for metric, own in summaries.items()
+        },
+    }
 
 
 def _system_record(evaluation: Evaluation, system: SystemScores) -> dict[str, Any]:
