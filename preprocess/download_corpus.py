@@ -4,8 +4,8 @@ import argparse
 import logging
 from pathlib import Path
 
-from mask_transformer_plugin.errors import InputError
 from mask_transformer_plugin.corpus.download import PUBLISHED, download_corpus
+from mask_transformer_plugin.errors import InputError
 
 
 def main() -> None:

@@ -3,9 +3,9 @@
 import argparse
 from pathlib import Path
 
-from mask_transformer_plugin.errors import InputError
 from mask_transformer_plugin.corpus.synthetic import write_synthetic_corpus
 from mask_transformer_plugin.corpus.synthetic_grammar import STYLES
+from mask_transformer_plugin.errors import InputError
 
 
 def main() -> None:

@@ -3,8 +3,7 @@ import shutil
 
 import pytest
 
-from mask_transformer_plugin.data.datasets import Example, ReconstructionDataset, collate
-from mask_transformer_plugin.data.datasets import Noise
+from mask_transformer_plugin.data.datasets import Example, Noise, ReconstructionDataset, collate
 from mask_transformer_plugin.data.prepared import PreparedFolder
 from mask_transformer_plugin.data.sentence import Sentence
 from mask_transformer_plugin.data.vocabulary import PlainText

@@ -12,9 +12,9 @@ from pathlib import Path
 
 import pytest
 
-from mask_transformer_plugin.errors import InputError
 from mask_transformer_plugin.corpus.corpus import read_corpus
 from mask_transformer_plugin.corpus.download import PUBLISHED, RemoteFile, download_corpus
+from mask_transformer_plugin.errors import InputError
 from mask_transformer_plugin.files.input_file import InputFile
 
 RECIPE = Path(__file__).parents[1] / "preprocess" / "download_corpus.py"

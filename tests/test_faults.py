@@ -9,12 +9,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import torch
 from crashes import contents, kill_points, room_for
+from mask_transformer_plugin.tasks.updates import Updater
 from support import SHORT_ROUNDS, TINY_RUN
 
 from mask_transformer_plugin import StyleTransfer, interruption, training
 from mask_transformer_plugin.cli.main import main
 from mask_transformer_plugin.inference.model_folder import MODEL_FORMAT, load_model
-from mask_transformer_plugin.tasks.updates import Updater
 
 
 @pytest.fixture(scope="module")

@@ -15,13 +15,13 @@ import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from mask_transformer_plugin.cli.inputs import read_texts
 
 from mask_transformer_plugin import StyleTransfer
+from mask_transformer_plugin.cli.colour import coloured, wants_colour
+from mask_transformer_plugin.cli.main import main
 from mask_transformer_plugin.editing.edits import Edit
 from mask_transformer_plugin.inference.api import Result
-from mask_transformer_plugin.cli.colour import coloured, wants_colour
-from mask_transformer_plugin.cli.inputs import read_texts
-from mask_transformer_plugin.cli.main import main
 
 SWAPS = {"cold": "hot", "not ": "", "late": 'early, "fresh"', "dull": "良い"}
 COLOURS = re.compile("\x1b\\[\\d+m")

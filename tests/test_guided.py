@@ -10,19 +10,19 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from mask_transformer_plugin.decoding.filling import Filling
 
 from mask_transformer_plugin import InputError
+from mask_transformer_plugin.editing.edits import apply_edits, mask_edits, output_edits
 from mask_transformer_plugin.inference import pipeline as rewriting
+from mask_transformer_plugin.inference.model_folder import load_model
+from mask_transformer_plugin.methods.transformer.span_search import SpanSearch
 from mask_transformer_plugin.nn.batching import pad_tokens
 from mask_transformer_plugin.search import guided
-from mask_transformer_plugin.search.objective import leftover, phrase_overlap, phrases
-from mask_transformer_plugin.search.constraints import Controls
-from mask_transformer_plugin.editing.edits import apply_edits, mask_edits, output_edits
-from mask_transformer_plugin.decoding.filling import Filling
 from mask_transformer_plugin.search.candidates import Plan, Request
+from mask_transformer_plugin.search.constraints import Controls
 from mask_transformer_plugin.search.mask_sets import first_plans, wider_plans
-from mask_transformer_plugin.methods.transformer.span_search import SpanSearch
-from mask_transformer_plugin.inference.model_folder import load_model
+from mask_transformer_plugin.search.objective import leftover, phrase_overlap, phrases
 from mask_transformer_plugin.tasks.validation import words_kept
 from mask_transformer_plugin.text.form import TextForm
 from mask_transformer_plugin.text.marked_spans import take_marked_spans

@@ -6,8 +6,8 @@ import openpyxl
 import pytest
 
 from mask_transformer_plugin import InputError
-from mask_transformer_plugin.files import limits
 from mask_transformer_plugin.corpus.corpus import read_corpus
+from mask_transformer_plugin.files import limits
 from mask_transformer_plugin.files.input_file import InputFile, open_file
 from mask_transformer_plugin.files.workbook import Sheet
 

@@ -6,8 +6,7 @@ import torch
 from pytest import approx
 
 from mask_transformer_plugin.data.prepared import PreparedFolder
-from mask_transformer_plugin.scoring.ranker import StyleLanguageModel
-from mask_transformer_plugin.scoring.ranker import Verdict
+from mask_transformer_plugin.scoring.ranker import StyleLanguageModel, Verdict
 from mask_transformer_plugin.scoring.ranker_training import calibration_weights
 
 

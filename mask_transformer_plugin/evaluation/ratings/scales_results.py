@@ -1,25 +1,18 @@
-"""Means and agreement from filled rating sheets."""
+"""Means and agreement from the filled sheets of a study on scales from 1 to 5."""
 
 import json
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations
 from pathlib import Path
 from statistics import fmean
 
 import numpy as np
 
-from ..errors import InputError
+from ..bootstrap import Estimate, resampling_weights
+from ..tables import Cell, Figure, Layout, Table, format_tables
 from .agreement import exact_agreement, ordinal_alpha
-from .bootstrap import Estimate, resampling_weights
-from .rating_sheets import read_sheet
-from .rating_study import ASPECTS, Study
-from .tables import format_estimate, format_signature, format_table
-
-logger = logging.getLogger(__name__)
-
-_RESAMPLES = 1000
+from .scales_study import ASPECTS, ScalesStudy, read_sheet
+from .study import RESAMPLES, check_distinct
 
 
 @dataclass(frozen=True)
@@ -44,34 +37,29 @@ class RatingResults:
         )
         return "\n".join(json.dumps(record, ensure_ascii=False) for record in records)
 
-    def as_tables(self, *, markdown: bool) -> str:
-        means = [["system", *ASPECTS, "ratings"]] + [
-            [system, *(format_estimate(own.get(aspect), 2) for aspect in ASPECTS), str(self.ratings[system])]
+    def as_tables(self, *, layout: Layout) -> str:
+        means: list[list[Cell]] = [
+            [system, *(Figure.of(own.get(aspect), 2) for aspect in ASPECTS), self.ratings[system]]
             for system, own in self.means.items()
         ]
-        agreement = [["measure", *ASPECTS]]
+        agreement: list[list[Cell]] = []
         for measure, title, digits in (
             ("alpha", "Krippendorff's alpha (ordinal)", 2),
             ("exact", "% equal", 1),
         ):
             values = (self.agreement[aspect][measure] for aspect in ASPECTS)
-            agreement.append([title, *("-" if value is None else f"{value:.{digits}f}" for value in values)])
-        tables = {
-            "Mean ratings, 1 to 5; ± is half the 95% interval": means,
-            "Agreement between raters": agreement,
-        }
-        parts = [format_table(caption, rows, labels=1, markdown=markdown) for caption, rows in tables.items()]
-        return "\n\n".join([*parts, format_signature(self.signature, markdown=markdown)])
+            agreement.append([title, *(None if value is None else Figure(value, digits) for value in values)])
+        tables = [
+            Table("Mean ratings, 1 to 5; ± is half the 95% interval", ["system", *ASPECTS, "ratings"], means),
+            Table("Agreement between raters", ["measure", *ASPECTS], agreement),
+        ]
+        return format_tables(tables, layout=layout, signature=self.signature)
 
 
-def summarise_ratings(study: Study, paths: Sequence[Path]) -> RatingResults:
+def summarise_ratings(study: ScalesStudy, paths: Sequence[Path]) -> RatingResults:
     """Each sheet is one rater's. Items weigh the same, however many raters they had."""
     sheets = [read_sheet(path, study) for path in paths]
-    for (path, sheet), (other_path, other) in combinations(zip(paths, sheets, strict=True), 2):
-        if path.samefile(other_path):
-            raise InputError(f"{path} is given twice; each sheet counts as one rater")
-        if sheet == other:
-            logger.warning("%s and %s have the very same ratings; is one a copy?", path, other_path)
+    check_distinct(paths, sheets)
 
     means: dict[str, dict[str, Estimate]] = {system: {} for system in study.systems}
     counts = dict.fromkeys(study.systems, 0)
@@ -85,11 +73,11 @@ def summarise_ratings(study: Study, paths: Sequence[Path]) -> RatingResults:
                 means[system][aspect] = _mean([fmean(unit) for unit in own])
                 counts[system] += sum(map(len, own))
     return RatingResults(
-        means, counts, agreement, f"{study.signature}|raters:{len(sheets)}|resamples:{_RESAMPLES}"
+        means, counts, agreement, f"{study.signature}|raters:{len(sheets)}|resamples:{RESAMPLES}"
     )
 
 
 def _mean(values: Sequence[float]) -> Estimate:
-    weights = resampling_weights(len(values), _RESAMPLES, np.random.default_rng(1))
+    weights = resampling_weights(len(values), RESAMPLES, np.random.default_rng(1))
     means = weights @ np.array(values) / len(values)
     return Estimate(float(means[0]), means[1:])
