@@ -31,6 +31,7 @@ setup(
     packages=find_packages(include=["mask_transformer_plugin*"]),
     package_data={
         "mask_transformer_plugin": ["shipped/*/*"],
+        "mask_transformer_plugin.methods.editor": ["acceptance.json"],
         "mask_transformer_plugin.reporting": ["page.html", "page.css", "page.js"],
     },
     install_requires=[
@@ -54,7 +55,7 @@ setup(
     extras_require={
         "benchmark": ["ctranslate2>=4", "psutil"],
         "plot": ["matplotlib"],
-        "pretrained": ["transformers"],
+        "pretrained": ["peft>=0.17", "transformers"],
         "dev": ["hypothesis", "mypy", "playwright", "pytest", "pytest-xdist", "ruff"],
     },
     entry_points={"console_scripts": ["mask-transformer = mask_transformer_plugin.cli.main:main"]},

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# From a raw corpus to scores, through the stock fairseq commands. Run it again to resume.
+# From a raw corpus to OUT/model and its scores. Run it again to resume.
 # Usage: scripts/reproduce.sh RECIPE CORPUS OUT
 #   RECIPE       a name in scripts/recipes, or a file like those
 #   WARMUP=DIR   keep the prepared folder and the warm-up there, for recipes to share (default: OUT)
@@ -16,12 +16,15 @@ recipe=$root/scripts/recipes/$1.sh corpus=$2 out=$3 shared=${WARMUP:-$3} split=$
 [[ -f $recipe ]] || recipe=$1
 [[ -f $recipe ]] || fail "unknown recipe $1; the recipes are" $(basename -s .sh "$root"/scripts/recipes/*.sh)
 compgen -G "$corpus/$split.*.txt" >/dev/null || fail "$corpus is not a corpus with a $split split"
-checkpoint=checkpoint_best.pt masking=() packing=()
-source "$recipe" # sets the arrays prepare, model, warmup, rounds (empty for none) and decode; it may change those above
+checkpoint=checkpoint_best.pt masking=() packing=() directions=()
+# A recipe sets the array prepare, and may change those above. For the stock fairseq commands it also sets model,
+# warmup, rounds (empty for none) and decode. Or else it defines make_model, which writes $out/model.
+source "$recipe"
+is_stock=$(declare -F make_model >/dev/null || echo yes)
 
 # A folder remembers its settings, so that a resumed run cannot mix two recipes.
-shared_settings="${prepare[*]} | ${model[*]} | ${warmup[*]}"
-own_settings="${rounds[*]:-} | $checkpoint ${masking[*]:-} | ${decode[*]} | $(cat "$corpus"/{train,valid}.*.txt 2>/dev/null | cksum || true)"
+shared_settings="${prepare[*]} | ${model[*]:-} | ${warmup[*]:-}"
+own_settings="${rounds[*]:-} | $checkpoint ${masking[*]:-} | ${decode[*]:-$(declare -f make_model | cksum)} | $(cat "$corpus"/{train,valid}.*.txt 2>/dev/null | cksum || true)"
 check() {
   [[ ! -f $1/$2 || $(<"$1/$2") == "$3" ]] || fail "$1 holds a run with other settings; choose another folder"
   [[ -z $(ls -A "$1" 2>/dev/null) || -f $1/warmup.settings || -f $1/rounds.settings ]] ||
@@ -30,7 +33,7 @@ check() {
 check "$shared" warmup.settings "$shared_settings"
 check "$out" rounds.settings "$shared_settings | $own_settings"
 [[ ! -d $out/rounds || -f $shared/warmup.done ]] || fail "$out began from a warm-up elsewhere; name it in WARMUP"
-"$root/scripts/setup.sh"
+if [[ $is_stock ]]; then "$root/scripts/setup.sh"; else "$root/scripts/setup.sh" pretrained; fi
 PATH=$root/.venv/bin:$PATH
 mkdir -p "$shared" "$out"
 echo "$shared_settings" >"$shared/warmup.settings"
@@ -45,6 +48,17 @@ train() { # FOLDER OPTION...: the whole log goes to FOLDER.log, and the plugin's
 }
 
 mask-transformer prepare "$corpus" --out "$shared/prepared" "${prepare[@]}" >&2
+if [[ ! $is_stock ]]; then
+  [[ -f $out/$split.done || -f $out/model/model.json && ! -d $out/model.work ]] || make_model
+  scoring=(--data "$corpus" --split "$split" ${directions[@]+"${directions[@]}"})
+  if [[ ! -f $out/$split.done ]]; then
+    mask-transformer evaluate "${scoring[@]}" --save-outputs "$out/outputs" --overwrite --json \
+      "$(basename "$1" .sh)=$out/model" >"$out/scores-$split.json"
+    touch "$out/$split.done"
+  fi
+  exec mask-transformer evaluate "${scoring[@]}" "$(basename "$1" .sh)=$out/outputs"
+fi
+
 train "$shared/warmup" "${warmup[@]}"
 trained=$shared/warmup
 if [[ ${rounds[*]:-} ]]; then

@@ -1,4 +1,4 @@
-"""Make a self-contained model folder from a fairseq-train checkpoint."""
+"""Make a model folder from a fairseq-train checkpoint."""
 
 import argparse
 import logging
@@ -15,6 +15,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_output_options(parser, "MODEL", "model folder")
     parser.add_argument("--mask-share", type=float, metavar="N", help="mask this share, not the checkpoint's")
     parser.add_argument("--half", action="store_true", help="store weights in 16 bits, at half the size")
+    parser.add_argument(
+        "--self-contained",
+        action="store_true",
+        help="include a pretrained backbone, so that nothing is downloaded",
+    )
 
 
 def run(args: argparse.Namespace) -> None:
@@ -27,5 +32,6 @@ def run(args: argparse.Namespace) -> None:
         args.out,
         overwrite=args.overwrite,
         half=args.half,
+        self_contained=args.self_contained,
     )
     logger.info("wrote the model to %s", args.out)

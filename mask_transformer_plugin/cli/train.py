@@ -2,8 +2,9 @@
 
 import argparse
 from pathlib import Path
+from typing import Any
 
-from ..corpus.corpus import read_corpus
+from ..corpus.corpus import Corpus, corpus_of_pairs, read_corpus
 from ..errors import InputError
 from ..methods.registry import DEFAULT_METHOD, METHODS
 from .options import (
@@ -19,7 +20,12 @@ from .options import (
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("corpus", nargs="+", metavar="CORPUS", help=f"{CORPUS_HELP}, or a prepared folder")
+    parser.add_argument(
+        "corpus",
+        nargs="*",
+        metavar="CORPUS",
+        help=f"{CORPUS_HELP}, or a prepared folder; optional with --pairs",
+    )
     add_output_options(parser, "MODEL", "model folder")
     summaries = "; ".join(f"{name}: {method.summary}" for name, method in METHODS.items())
     parser.add_argument(
@@ -43,25 +49,37 @@ def run(args: argparse.Namespace) -> None:
     from ..data.prepared import PREPARED_FORMAT, PreparedFolder
     from ..training.run import TrainingSettings, train_model
 
-    folder = Path(args.corpus[0])
-    is_prepared = len(args.corpus) == 1 and PREPARED_FORMAT.holds(folder)
-    if is_prepared and (flags := given_preparation_flags(args)):
-        raise InputError(f"{folder} is prepared already, so {flags[0]} has no effect; give it to `prepare`")
+    method, given = METHODS[args.method], _method_flags(args)
+    data: Corpus | PreparedFolder
+    if not args.corpus:
+        if "pairs" not in given:
+            raise InputError("give a CORPUS, or --pairs with a --method that takes them")
+        data = corpus_of_pairs([Path(name).expanduser() for name in given["pairs"]])
+    elif len(args.corpus) == 1 and PREPARED_FORMAT.holds(folder := Path(args.corpus[0])):
+        if flags := given_preparation_flags(args):
+            raise InputError(
+                f"{folder} is prepared already, so {flags[0]} has no effect; give it to `prepare`"
+            )
+        data = PreparedFolder(folder)
+    else:
+        data = read_corpus(args.corpus, corpus_options(args))
+        if data.is_paired and "pairs" in method.flags:
+            given["pairs"] = list(dict.fromkeys([*args.corpus, *given.get("pairs", [])]))
+    options = {"arch": method.architectures[0], **method.fairseq_options(given, args.preset)}
     train_model(
-        PreparedFolder(folder) if is_prepared else read_corpus(args.corpus, corpus_options(args)),
+        data,
         args.out,
         preparation_settings(args),
-        TrainingSettings(_model_options(args), args.preset, args.seed, args.minutes, args.updates),
+        TrainingSettings(options, args.preset, args.seed, args.minutes, args.updates),
         overwrite=args.overwrite,
         keep_work=args.keep_work,
     )
 
 
-def _model_options(args: argparse.Namespace) -> dict[str, str]:
-    """fairseq-train's options for the method."""
+def _method_flags(args: argparse.Namespace) -> dict[str, Any]:
     method = METHODS[args.method]
     flags = [flag for each in METHODS.values() for flag in each.flags]
     given = {flag: value for flag in flags if (value := getattr(args, flag)) is not None}
     if other := next((flag for flag in given if flag not in method.flags), None):
         raise InputError(f"--{other.replace('_', '-')} has no effect with --method {args.method}")
-    return {"arch": method.architectures[0]} | method.fairseq_options(given, args.preset)
+    return given

@@ -12,6 +12,7 @@ import regex
 from ..errors import InputError
 from ..files.input_file import open_file
 from ..files.table import ReadingOptions, Table, is_table
+from .pairs import is_pairs_table, read_pairs
 from .table_corpus import STYLE_NAME, STYLE_NAME_RULE, texts_by_style, texts_in
 
 logger = logging.getLogger(__name__)
@@ -29,6 +30,7 @@ class Corpus:
     styles: tuple[str, ...]  # sorted
     splits: dict[str, dict[str, list[str]]]
     files: tuple[Path, ...] = ()
+    is_paired: bool = False  # its files are tables of pairs
 
     def digest(self) -> str:
         digest = hashlib.sha256()
@@ -45,10 +47,14 @@ def style_index(styles: Sequence[str], name: str) -> int:
 
 
 def read_corpus(sources: Sequence[str], options: ReadingOptions | None = None) -> Corpus:
-    """Read one table, one folder of `{train,valid,test}.<style>.txt`, or `style=FILE` pairs."""
+    """Read one table of labelled texts or of pairs, one folder of `{train,valid,test}.<style>.txt`,
+    or `style=FILE` arguments.
+    """
     options, path = options or ReadingOptions(), Path(sources[0]).expanduser()
     is_single = len(sources) == 1 and ("=" not in sources[0] or path.exists())
     if is_single and path.exists() and not path.is_dir():
+        if is_pairs_table(path, options):
+            return corpus_of_pairs([path], options)
         with open_file(path, options.encoding) as source:
             groups = dict(sorted(texts_by_style(Table(source, options), options).items()))
         return Corpus(tuple(groups), {"train": groups}, (path,))
@@ -66,6 +72,19 @@ def read_corpus(sources: Sequence[str], options: ReadingOptions | None = None) -
             raise InputError(f"{path}: the style {style!r} has no train.{style}.txt")
         splits.setdefault(split, {}).setdefault(style, []).extend(_read_texts(path, options))
     return Corpus(styles, splits, tuple(path for _, _, path in files))
+
+
+def corpus_of_pairs(paths: Sequence[Path], options: ReadingOptions | None = None) -> Corpus:
+    """Each style's texts, without their pairing."""
+    groups: dict[str, list[str]] = {}
+    for path in paths:
+        for pair in read_pairs(path, options):
+            for style, text in pair.items():
+                groups.setdefault(style, []).append(text)
+    groups = dict(sorted(groups.items()))
+    sizes = ", ".join(f"{style} {len(texts):,}" for style, texts in groups.items())
+    logger.info("%s: a column for each style: %s", ", ".join(map(str, paths)), sizes)
+    return Corpus(tuple(groups), {"train": groups}, tuple(paths), is_paired=True)
 
 
 def hold_out_valid(corpus: Corpus, seed: int) -> Corpus:

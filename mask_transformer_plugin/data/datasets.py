@@ -96,13 +96,13 @@ def collate(examples: Sequence[Example]) -> Batch:
     }
 
 
-class _SizedDataset(FairseqDataset):
+class SizedDataset(FairseqDataset):
     sizes: np.ndarray  # [examples], in tokens
 
     def __len__(self) -> int:
         return len(self.sizes)
 
-    def collater(self, samples: Sequence[Example]) -> Batch:
+    def collater(self, samples: Sequence[Any]) -> Batch:
         return collate(samples)
 
     def num_tokens(self, index: int) -> int:
@@ -121,7 +121,7 @@ class _SizedDataset(FairseqDataset):
         return super().filter_indices_by_size(indices, float(np.min(max_sizes)))
 
 
-class ReconstructionDataset(_SizedDataset):
+class ReconstructionDataset(SizedDataset):
     """Each sentence with its own style, under noise that follows from the seed, epoch and index alone."""
 
     can_reuse_epoch_itr_across_epochs = False  # each epoch groups the sentences anew
@@ -145,7 +145,7 @@ class ReconstructionDataset(_SizedDataset):
         return shuffled[np.argsort(self.sizes[shuffled], kind="stable")]
 
 
-class TransferDataset(_SizedDataset):
+class TransferDataset(SizedDataset):
     """Each sentence once for each of its directions, or `limit` of those spread evenly."""
 
     def __init__(

@@ -17,6 +17,10 @@ _LONGEST_CELL = 32767  # the format's own limit
 _ESCAPES = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029, *range(0xD800, 0xE000))}
 
 
+def looks_like_formula(text: str) -> bool:
+    return bool(_FORMULA.match(text))
+
+
 def as_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False).translate(_ESCAPES)
 
@@ -34,7 +38,7 @@ def new_name(table: Table, suffix: str) -> str:
 def with_cell(table: Table, row: Row, text: str, shown: str) -> str:
     """A row of delimited text, without its ending. `shown` is `text`, perhaps in colour."""
     mark, body = table.delimiter, row.raw.rstrip("\r\n")
-    cell = _quoted("'" + shown if _FORMULA.match(text) else shown, mark)
+    cell = _quoted("'" + shown if looks_like_formula(text) else shown, mark)
     missing = table.width - len(row.cells)
     if missing < 0 and not any(row.cells[table.width :]) and body.endswith(mark * -missing):
         return body[:missing] + mark + cell + mark * (-missing - 1)  # the first of its spare cells
@@ -76,7 +80,7 @@ class SheetColumn:
             )
         cell = self._sheet.cell(number, self._column, escaped)
         cell.data_type = "s"  # not a formula or an error code, whatever it starts with
-        if _FORMULA.match(text):
+        if looks_like_formula(text):
             cell.quotePrefix = True  # nor once it is edited
 
     def save(self, file: IO[bytes]) -> None:

@@ -7,16 +7,14 @@ from pathlib import Path
 
 import torch
 
-from ..data.preprocessor import DICTIONARY_FILE, load_analyser
+from ..data.preprocessor import load_analyser
 from ..errors import InputError
-from ..files.storage import FolderFormat
 from ..methods.checkpoints import History
+from ..methods.exported import MODEL_FORMAT
 from ..methods.registry import METHODS, method_named
 from ..search.options import TORCH, check_engine
 from ..search.rewriter import Rewriter
 
-# Version 2 may have subfolders, and has only the files that its method needs. Version 1 is a case of it.
-MODEL_FORMAT = FolderFormat("model folder", "model.json", version=2, editable=(DICTIONARY_FILE,))
 HISTORY_FILE = "history.json"
 _SHIPPED, _SHIPPED_NAMES = Path(__file__).parent.with_name("shipped"), ("yelp",)
 
@@ -45,4 +43,6 @@ def load_model(folder: Path, device: torch.device | str = "cpu", engine: str = T
     rewriter = method_named(manifest["method"]).load(folder, analyser, torch.device(device), engine)
     has_history = HISTORY_FILE in manifest["files"]
     history = json.loads((folder / HISTORY_FILE).read_text(encoding="utf-8")) if has_history else []
-    return Model(manifest["method"], rewriter, manifest["longest_sentence"], history)
+    return Model(
+        manifest["method"], rewriter, rewriter.longest_sentence or manifest["longest_sentence"], history
+    )

@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ..data.preprocessor import Analyser
-from ..editing.edits import apply_edits, output_edits
+from ..editing.edits import apply_edits
 from ..scoring.protocols import Keys
 from ..search.candidates import Candidate, Request
-from ..search.constraints import Constraints
+from ..search.constraints import Constraints, Matches
 from ..search.options import SearchOptions
 from ..search.rewriter import Rewriter
 from ..text.sentences import split_sentences
@@ -91,15 +91,13 @@ class Pipeline:
                 each._replace(target=analyser.other_style(each.source) if target is None else target)
                 for each in own
             )
-            documents.append(
-                (matches.text, [self.constraints.apply(r, matches, guided=guided) for r in aimed])
-            )
+            documents.append((matches.text, [self._constrained(r, matches) for r in aimed]))
         return documents
 
     def constrain(self, request: Request) -> Request:
         """For a request that was made from a stored sentence."""
         matches = self.constraints.find(request.document, is_typed=False)
-        return self.constraints.apply(request, matches, guided=self.options.guided)
+        return self._constrained(request, matches)
 
     def rewrite(self, requests: Sequence[Request], *, spliced: bool = True) -> list[Rewritten]:
         """A sentence that may not, or cannot, be changed is its own candidate.
@@ -115,6 +113,10 @@ class Pipeline:
             ]
         return list(map(Rewritten, requests, self._with_confidence(requests, candidates)))
 
+    def _constrained(self, request: Request, matches: Matches) -> Request:
+        protect = not self.rewriter.copies_unknown_words
+        return self.constraints.apply(request, matches, guided=self.options.guided, protect=protect)
+
     def _search(self, requests: Sequence[Request]) -> list[list[Candidate]]:
         options, reranker = self.options, self.rewriter.reranker
         if reranker and options.guided:
@@ -126,12 +128,12 @@ class Pipeline:
 
     def _splice(self, request: Request, candidate: Candidate) -> Candidate:
         """The candidate as the user gets it, since splicing leaves out what it cannot make well-formed."""
-        if candidate.keys == request.keys:
-            return candidate._replace(text=request.text)
+        if not (edits := self.rewriter.edits(request, candidate)):
+            confidence = candidate.confidence if candidate.keys == request.keys else None
+            return candidate._replace(text=request.text, keys=request.keys, confidence=confidence)
         form, document, words = self.rewriter.analyser.form, request.document, request.words
-        edits = output_edits(document, words, candidate.text, form, request.kept)
-        start = min([words[0].start, *(edit.start for edit in edits[:1])])
-        end = max([words[-1].end, *(edit.end for edit in edits[-1:])])
+        start = min(words[0].start, edits[0].start)
+        end = max(words[-1].end, edits[-1].end)
         new_words = form.words(edited := apply_edits(document, edits, start, end))
         keys = tuple(word_keys(new_words))
         confidence = candidate.confidence if keys == candidate.keys else None

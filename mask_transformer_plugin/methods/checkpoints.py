@@ -1,7 +1,6 @@
 """fairseq's checkpoints: what the task stores in them, reading them safely, and finding a whole one."""
 
 import argparse
-import json
 import pickle
 import zipfile
 from dataclasses import asdict, dataclass
@@ -14,8 +13,6 @@ from torch import Tensor
 from ..data.prepared import PreparedFolder
 from ..data.preprocessor import SUBWORDS_FILE
 from ..errors import InputError
-from ..files.storage import write_json
-from ..nn.weights import read_weights, stored_weights
 from .protocol import Network
 from .registry import METHODS
 
@@ -23,7 +20,6 @@ from .registry import METHODS
 # follows from its architecture, and has a config only for the infill method.
 CHECKPOINT_VERSION = 2
 LAST_CHECKPOINT, BEST_CHECKPOINT = "checkpoint_last.pt", "checkpoint_best.pt"
-_CONFIG_FILE, _WEIGHTS_FILE = "generator.json", "generator.pt"
 
 History = list[dict[str, float]]  # the training curve: one record for each validation
 
@@ -108,19 +104,3 @@ def newest_whole_checkpoint(save_dir: Path, preferred: str = LAST_CHECKPOINT) ->
     """fairseq writes only the first file of each save atomically, so a kill can cut off the others."""
     newest_first = sorted(save_dir.glob("checkpoint*.pt"), key=lambda path: -path.stat().st_mtime_ns)
     return next(filter(zipfile.is_zipfile, [save_dir / preferred, *newest_first]), None)
-
-
-def export_network(network: Network, checkpoint: Checkpoint, folder: Path, *, half: bool) -> None:
-    """Write the checkpoint's weights and their config into a model folder. `network` shows that they fit."""
-    network.load_state_dict(checkpoint.weights)
-    write_json(folder / _CONFIG_FILE, asdict(network.config))
-    torch.save(stored_weights(network, half=half), folder / _WEIGHTS_FILE)
-
-
-def exported_config(folder: Path) -> dict[str, Any]:
-    return json.loads((folder / _CONFIG_FILE).read_text(encoding="utf-8"))
-
-
-def with_exported_weights(network: Network, folder: Path, device: torch.device) -> Network:
-    network.load_state_dict(read_weights(folder / _WEIGHTS_FILE))
-    return network.eval().to(device)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
     from ..data.prepared import PreparedFolder
     from ..data.preprocessor import Analyser
+    from ..search.candidates import Candidate, Request
     from ..search.rewriter import Rewriter
     from .checkpoints import Checkpoint
     from .objective import Objective
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 # A registered fairseq model. Its `config` is a dataclass of plain values that builds it again. Checkpoints
 # store that, and the task hands it to `build_model` as `task.saved_config`.
 Network = Any
+# fairseq-train's options, by their flags without the dashes in front. A list repeats its flag.
+Options = Mapping[str, str | list[str]]
 
 
 @dataclass(frozen=True)
@@ -35,13 +38,45 @@ class Description:
     # The method's own flags of `train`, by name, as keywords of argparse's `add_argument`. No defaults.
     flags: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     # The flags that were given, and the preset -> fairseq-train's options. They identify a work folder.
-    fairseq_options: Callable[[dict[str, Any], str], dict[str, str]] = lambda given, preset: given
+    fairseq_options: Callable[[dict[str, Any], str], Options] = lambda given, preset: given
+
+
+class Teacher(Protocol):
+    def __call__(
+        self, texts: Sequence[str], source: int, target: int, nbest: int
+    ) -> Sequence[tuple[Request, list[Candidate]]]:
+        """Each sentence of `texts`, and its best candidates by guided decoding."""
+
+
+class Run(Protocol):
+    """What `train` offers to the stages that a method has before its own training. All of it resumes."""
+
+    prepared: PreparedFolder
+    folder: Path  # for the stages' own files
+    seed: int
+
+    def seconds_for(self, stage: str, share: float) -> float | None:
+        """That share of the time that is left of --minutes, if it was given."""
+
+    def train_teacher(self, options: Options, seconds: float | None) -> Teacher:
+        """Train a model of any method on the prepared folder."""
+
+    def leave(self, path: Path) -> Path:
+        """Copy a file beside the model folder for the user, and return the copy's path."""
 
 
 class Method(Protocol):
     description: Description
 
-    def check_options(self, options: Mapping[str, str]) -> None:
+    def input_files(self, options: Options) -> list[Path]:
+        """The files that `options` name. Their contents are part of what identifies a run."""
+        return []
+
+    def run_stages(self, run: Run, options: Options) -> Options:
+        """Do what `train` must do before fairseq's run, and return that run's options."""
+        return options
+
+    def check_options(self, options: Options) -> None:
         """Refuse what `fairseq_options` gave, if it cannot work, before `train` starts its long work."""
         return None
 
@@ -62,6 +97,10 @@ class Method(Protocol):
 
     def export(self, checkpoint: Checkpoint, prepared: PreparedFolder, folder: Path, *, half: bool) -> None:
         """Write the method's own files into a model folder."""
+
+    def make_self_contained(self, folder: Path, *, half: bool) -> None:
+        """Add to an exported folder whatever it would otherwise download."""
+        return None
 
     def load(self, folder: Path, analyser: Analyser, device: torch.device, engine: str) -> Rewriter:
         """From the files that `export` wrote."""

@@ -3,10 +3,12 @@
 from functools import cache
 
 from ..errors import InputError
-from . import infill, transformer
+from . import editor, infill, transformer
 from .protocol import Description, Method
 
-METHODS: dict[str, Description] = {each.name: each for each in (transformer.DESCRIPTION, infill.DESCRIPTION)}
+METHODS: dict[str, Description] = {
+    each.name: each for each in (transformer.DESCRIPTION, infill.DESCRIPTION, editor.DESCRIPTION)
+}
 DEFAULT_METHOD = transformer.DESCRIPTION.name
 
 

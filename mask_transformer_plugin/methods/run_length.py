@@ -101,6 +101,8 @@ def fit_two_stages(
     The rounds get at most `rounds_share` of that. Beyond `most_epochs`, a corpus is only learnt by heart.
     """
     rounds_cost = Schedule.from_options(args).cost(args.max_update, costs) - args.reconstruction_updates
+    if not rounds_cost:
+        return [f"--reconstruction-updates={max(1, min(int(affordable), args.reconstruction_updates))}"]
     scale = min(1, rounds_share * affordable / rounds_cost)
     reconstruction = min(affordable - scale * rounds_cost, most_epochs * sentences / args.batch_size)
     return [

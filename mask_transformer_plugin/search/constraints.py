@@ -73,8 +73,8 @@ class Constraints:
         lists = (self._keep.find(text), self._add.find(text), self._ban.find(text), addresses, marked)
         return Matches(text, *map(_merged, lists))
 
-    def apply(self, request: Request, matches: Matches, *, guided: bool) -> Request:
-        """Marked spans win over `keep`, and that over the rest."""
+    def apply(self, request: Request, matches: Matches, *, guided: bool, protect: bool = True) -> Request:
+        """Marked spans win over `keep`, and that over the rest. Addresses are kept even without `protect`."""
         words, keys, masks = request.words, request.keys, request.masks
         marked = _covered(words, matches.marked)
         kept = _covered(words, matches.kept) - marked
@@ -84,7 +84,10 @@ class Constraints:
                 [0.0 if index in banned else score for index, score in enumerate(masks.scores)],
                 [masked and index not in banned for index, masked in enumerate(masks.flags)],
             )
-        if guided:
+        protected: Iterable[int]
+        if not protect:
+            protected = ()
+        elif guided:
             protected = self._protected_tokens(request)
         else:  # the masker's choice stands, but the network may not garble what it has never seen
             knows = self._analyser.scorers.statistics.knows

@@ -72,13 +72,13 @@ class MaskFillingRewriter(Rewriter):
             if options.guided and masks.words and not masks.gaps:
                 hypotheses = _with_deletion(hypotheses, sentence)
             unmasked = [key for index, key in enumerate(request.keys) if index not in masks.words]
-            most_repetitions = _repetitions(request.keys) if options.guided else math.inf
+            most_repetitions = repetitions(request.keys) if options.guided else math.inf
             filled.append(
                 [
                     candidate
                     for candidate in self._candidates(hypotheses, masks)
                     if self._is_well_formed(request, unmasked, candidate.keys)
-                    and _repetitions(candidate.keys) <= most_repetitions
+                    and repetitions(candidate.keys) <= most_repetitions
                 ]
             )
         return filled
@@ -125,6 +125,6 @@ def _with_deletion(hypotheses: list[Hypothesis], sentence: Sentence) -> list[Hyp
     return [*(each for each in hypotheses if each.tokens != tokens), Hypothesis(tokens, -math.inf)]
 
 
-def _repetitions(keys: Keys) -> int:
+def repetitions(keys: Keys) -> int:
     """Words said twice running, and pairs of words said again, as a network does that loses its place."""
     return sum(map(eq, keys, keys[1:])) + len(keys) - len(set(pairwise(keys)))

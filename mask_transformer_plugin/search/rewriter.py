@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
 from ..data.preprocessor import Analyser
+from ..editing.edits import Edit, output_edits
 from .candidates import Candidate, Request
 from .options import SearchOptions
 
@@ -25,12 +26,20 @@ class Rewriter(Protocol):
 
     analyser: Analyser
     reranker: Reranker | None = None  # applied in guided decoding
+    longest_sentence: int | None = None  # in words, if it can read longer ones than its corpus has
+    copies_unknown_words: bool = False  # if so, names, numbers and rare words need no protection
 
     def __call__(self, requests: Sequence[Request], options: SearchOptions) -> list[list[Candidate]]:
         """Each request's candidates that meet its constraints, best first. There may be none.
 
         Options that the method cannot follow are refused, even if there are no requests.
         """
+
+    def edits(self, request: Request, candidate: Candidate) -> list[Edit]:
+        """Splice a candidate, whose text is in the corpus's form, into the user's text."""
+        if candidate.keys == request.keys:
+            return []
+        return output_edits(request.document, request.words, candidate.text, self.analyser.form, request.kept)
 
     def fairseq_generator(self, options: Any, build_stock: Callable[[], Any]) -> Any | None:
         """For a network that fairseq's own search can drive: a generator for plain, unconstrained runs."""

@@ -5,9 +5,10 @@ function then sees all the parsed options, and settles those that depend on the 
 """
 
 import logging
-from argparse import ArgumentParser, Namespace
+from argparse import Action, ArgumentParser, Namespace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from fairseq.models import ARCH_MODEL_REGISTRY, register_model_architecture
 
@@ -30,7 +31,7 @@ def set_parser_defaults(parser: ArgumentParser) -> None:
     # fairseq adds these only if the command line names them.
     TorchAdam.add_args(parser)
     PhasedRate.add_args(parser)
-    parser._optionals.conflict_handler = "resolve"  # those that the line does name then replace these flags
+    _keep_defaults(parser)
     parser.set_defaults(
         optimizer=OPTIMIZER_NAME,
         lr_scheduler=SCHEDULER_NAME,
@@ -46,6 +47,22 @@ def set_parser_defaults(parser: ArgumentParser) -> None:
             ["save_interval_updates", "save_interval", "validate_interval", "best_checkpoint_metric"]
         ),
     )
+
+
+def _keep_defaults(parser: ArgumentParser) -> None:
+    """Let later flags replace those of the same name, but not their defaults.
+
+    After the task's flags, fairseq adds those of the optimizer and the scheduler that its first pass found.
+    That is the `fixed` scheduler unless one is named, and its default warm-up is 0.
+    """
+    group: Any = parser._optionals
+    replace_flags = group._handle_conflict_resolve
+
+    def replace_but_keep_default(action: Action, conflicts: list[tuple[str, Action]]) -> None:
+        action.default = conflicts[0][1].default
+        replace_flags(action, conflicts)
+
+    group.conflict_handler, group._handle_conflict_resolve = "resolve", replace_but_keep_default
 
 
 def register_architectures() -> None:
@@ -66,7 +83,7 @@ def _settle(method: Method, args: Namespace) -> None:
         resumed.check_method(method.description.name)
     method.settle_options(args, prepared, resumed)
     fill(args, batch_size_valid=256 if args.max_tokens_valid is None else None, best_checkpoint_metric=SCORE)
-    args.maximize_best_checkpoint_metric |= args.best_checkpoint_metric == SCORE
+    args.maximize_best_checkpoint_metric |= args.best_checkpoint_metric in (SCORE, "num_updates")
 
 
 def _find_resumed(args: Namespace, prepared: PreparedFolder) -> Checkpoint | None:

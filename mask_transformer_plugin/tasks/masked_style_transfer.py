@@ -155,6 +155,8 @@ class MaskedStyleTransferTask(FairseqTask):
                 self._history = read_checkpoint(resumed, self.prepared).history
         self._progress.advance(update_num)
         keywords = self.objective.begin(update_num, self.dataset(self.cfg.train_subset))
+        if ignore_grad and "transfers" in sample:  # a process with no batch left may get a validation batch
+            sample = self.objective.validation_batch(sample)
         step = partial(criterion, model, sample, **keywords)
         loss, sample_size, log = training_loss(
             step, sample["target"].device, optimizer, self.cfg.cpu_precision

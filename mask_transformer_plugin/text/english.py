@@ -25,7 +25,9 @@ _HOSTS = {
     "'re": re.compile("we|you|they|there|who|what"),
     "'ve": re.compile("i|we|you|they|who|(c|w|sh)ould|must|might"),
 }
+CLAUSE_JOINTS = (" and ", " and ", ", and ", ", ")
 PRONOUN = "i"
+_LOWER_CASE_PRONOUN = re.compile(r"(?<![^\s(\"])i(?=[\s'’,])")
 _PRONOUN = regex.compile(r"i(?: ?['’]\w+)?")
 
 _HEAD = re.compile(r"[a-z]+|[0-9]+")
@@ -46,6 +48,10 @@ def host_for(word: str, clitic: str) -> str | None:
 def is_pronoun(word: str) -> bool:
     """Whether this is "I" in lower case, perhaps with a contraction."""
     return word[0] == PRONOUN and bool(_PRONOUN.fullmatch(word))
+
+
+def with_capital_pronoun(text: str) -> str:
+    return _LOWER_CASE_PRONOUN.sub("I", text)
 
 
 def looks_like_name(word: str) -> bool:

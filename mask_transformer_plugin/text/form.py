@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import regex
 
-from .english import ARTICLES, NOT, learn_articles
+from .english import ARTICLES, NOT, learn_articles, with_capital_pronoun
 from .markup import NUMBER_PLACEHOLDER
 from .words import Word, WordSplitter, is_symbol, split_chunk, word_key
 
@@ -16,6 +16,10 @@ _CLITIC = regex.compile(r"\p{L}?'\p{L}{1,2}")
 _NUMBER = regex.compile(r"\d+(?:[.,]\d+)*")
 _PLACEHOLDER = regex.compile(rf"(?=.*_){NUMBER_PLACEHOLDER}")
 _SENTENCE_END = regex.compile(r"\p{Sentence_Terminal}+")
+_SPACE_OF_TOKENISING = regex.compile(
+    rf" (?=[.,!?;:%)]+(?: |$)|(?:{NOT}|['’]\p{{L}}{{1,2}})(?![\w'’]))|(?<=\() |(?<=\p{{Sc}}) (?=\d)"
+)
+_TOKENISED_QUOTE = regex.compile(r"`` ?| ?''")
 _DOMINANCE = 10  # a habit counts as the corpus's own when it is this much commoner than the other way
 
 
@@ -94,6 +98,14 @@ class TextForm:
                 cut = word.start + len(stem)
                 return [Word(stem, word.start, cut, word.spaced), Word(ending, cut, word.end, True)]
         return [word]
+
+
+def as_prose(text: str) -> str:
+    """A sentence as a pretrained model expects it: not tokenised, not shouted, and opening with a capital."""
+    text = _TOKENISED_QUOTE.sub('"', _SPACE_OF_TOKENISING.sub("", text))
+    if text.isupper() or text.islower():
+        text = with_capital_pronoun(text.lower())
+    return text[:1].upper() + text[1:]
 
 
 def _find_clitics(counts: Counter[str]) -> list[str]:

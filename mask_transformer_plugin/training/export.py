@@ -5,8 +5,9 @@ from typing import Any
 
 from ..data.prepared import PreparedFolder
 from ..files.storage import write_json
-from ..inference.model_folder import HISTORY_FILE, MODEL_FORMAT
+from ..inference.model_folder import HISTORY_FILE
 from ..methods.checkpoints import History, read_checkpoint
+from ..methods.exported import MODEL_FORMAT
 from ..methods.registry import method_named
 
 
@@ -17,6 +18,7 @@ def export_model(
     *,
     overwrite: bool,
     half: bool = False,
+    self_contained: bool = False,
     history: History | None = None,
     notes: dict[str, Any] | None = None,
 ) -> None:
@@ -32,4 +34,7 @@ def export_model(
             **prepared.preprocessor.save(staging, half=half),
         }
         write_json(staging / HISTORY_FILE, history or checkpoint.history)
-        method_named(checkpoint.method).export(checkpoint, prepared, staging, half=half)
+        method = method_named(checkpoint.method)
+        method.export(checkpoint, prepared, staging, half=half)
+        if self_contained:
+            method.make_self_contained(staging, half=half)

@@ -3,7 +3,10 @@
 import logging
 import time
 from argparse import Namespace
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from fairseq import options
@@ -15,16 +18,17 @@ from ..data.summary import summarise
 from ..errors import InputError
 from ..files.disk import naming_full_disk
 from ..files.staging import claim
-from ..files.storage import json_digest
-from ..inference.model_folder import MODEL_FORMAT
+from ..files.storage import file_digest, json_digest
 from ..interruption import Interrupted, StopRequest, handling_signals
 from ..methods.checkpoints import BEST_CHECKPOINT, LAST_CHECKPOINT, newest_whole_checkpoint, read_checkpoint
-from ..methods.protocol import Method
+from ..methods.exported import MODEL_FORMAT
+from ..methods.protocol import Method, Options
 from ..methods.registry import method_of_architecture
 from ..tasks import masked_style_transfer
 from ..tasks.defaults import register_architectures
 from .export import export_model
 from .fairseq_adapter import run_fairseq
+from .stages import Stages
 from .time_budget import seconds_per_update
 from .work_folder import WorkFolder
 
@@ -33,7 +37,7 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class TrainingSettings:
-    model: dict[str, str]  # fairseq-train's options: `arch`, and the method's own
+    model: Options  # fairseq-train's options: `arch`, and the method's own
     preset: str
     seed: int
     minutes: float | None  # for preparing and training together
@@ -41,7 +45,7 @@ class TrainingSettings:
 
     @property
     def method(self) -> Method:
-        return method_of_architecture(self.model["arch"])
+        return method_of_architecture(str(self.model["arch"]))
 
 
 def train_model(
@@ -52,15 +56,22 @@ def train_model(
     *,
     overwrite: bool,
     keep_work: bool,
+    summary: bool = True,
 ) -> None:
     started, out = time.monotonic(), out.resolve()
     origin = origin_of(data, preparation) if isinstance(data, Corpus) else data.manifest["origin"]
     identity = {"data": origin, **asdict(settings)}
+    if method_files := settings.method.input_files(settings.model):
+        if missing := [path for path in method_files if not path.is_file()]:
+            raise InputError(f"cannot read {missing[0]}: it does not exist, or is not a file")
+        identity["files"] = list(map(file_digest, method_files))
     run = json_digest(identity)
     MODEL_FORMAT.check_writable(out, overwrite=True)  # before a lock is put beside it
     work = WorkFolder(out, identity)
     inputs = [data.path] if isinstance(data, PreparedFolder) else [*data.files, preparation.dictionary]
-    if inside := [path for path in inputs if path and path.resolve().is_relative_to(work.path)]:
+    if inside := [
+        path for path in [*inputs, *method_files] if path and path.resolve().is_relative_to(work.path)
+    ]:
         raise InputError(f"{inside[0]} lies in {work.path}, which this run would clear; choose another --out")
 
     with naming_full_disk(work.path), claim(out):
@@ -76,9 +87,22 @@ def train_model(
                 settings.method.check_options(settings.model)
             work.open(overwrite=overwrite)
             prepared = data if isinstance(data, PreparedFolder) else _prepare(data, work, preparation)
-            logger.info("%s\n", summarise(prepared))
+            if summary:
+                logger.info("%s\n", summarise(prepared))
+            stages = Stages(
+                prepared,
+                work,
+                out,
+                settings.seed,
+                settings.minutes,
+                started,
+                partial(_train_teacher, prepared, settings),
+            )
+            with _clearing_on_bad_input(work):
+                settings = replace(settings, model=settings.method.run_stages(stages, settings.model))
             if "schedule" not in work.notes:  # a resumed run keeps its plan, whatever the speed is now
-                work.note(schedule=_plan(prepared, work, settings, spent=time.monotonic() - started))
+                with _clearing_on_bad_input(work):
+                    work.note(schedule=_plan(prepared, work, settings, spent=stages.spent()))
             with handling_signals(stop := StopRequest()):
                 if not _train(prepared, work, settings, stop):
                     outcome = _leave_model(prepared, work, out, run, has_finished=has_finished)
@@ -89,12 +113,33 @@ def train_model(
 
 
 def _prepare(corpus: Corpus, work: WorkFolder, preparation: PreparationSettings) -> PreparedFolder:
-    try:
+    with _clearing_on_bad_input(work):
         return prepare(corpus, work.path / "prepared", preparation, overwrite=False)
+
+
+@contextmanager
+def _clearing_on_bad_input(work: WorkFolder) -> Iterator[None]:
+    """Before any training there is nothing to resume, and the folder would block the corrected command."""
+    try:
+        yield
     except InputError:
-        if "schedule" not in work.notes:  # nothing to resume, and it would block the corrected command
+        if "schedule" not in work.notes and "stages" not in work.notes:
             work.remove()
         raise
+
+
+def _train_teacher(
+    prepared: PreparedFolder, settings: TrainingSettings, options: Options, seconds: float | None, out: Path
+) -> None:
+    minutes = None if seconds is None else seconds / 60
+    own = TrainingSettings(options, "default", settings.seed, minutes, None)
+    try:
+        train_model(
+            prepared, out, PreparationSettings(), own, overwrite=False, keep_work=False, summary=False
+        )
+    except Interrupted as stop:  # its own message would offer the teacher as a usable model
+        message = "interrupted while training the teacher; the same command goes on from here"
+        raise Interrupted(stop.signal_number, message) from None
 
 
 def _train(prepared: PreparedFolder, work: WorkFolder, settings: TrainingSettings, stop: StopRequest) -> bool:
@@ -153,13 +198,15 @@ def _export_best(prepared: PreparedFolder, work: WorkFolder, out: Path, run: str
 def _plan(
     prepared: PreparedFolder, work: WorkFolder, settings: TrainingSettings, *, spent: float
 ) -> list[str]:
+    args = _parse(prepared, work, settings, [])  # which refuses bad options and files
     if settings.minutes is None:
         return [] if settings.updates is None else [f"--max-update={settings.updates}"]
     seconds = 60 * settings.minutes - spent
     if seconds < 15 * settings.minutes:
         seconds = 15 * settings.minutes
-        logger.warning("preparing took most of --minutes; training for a quarter of that time all the same")
-    args = _parse(prepared, work, settings, [])
+        logger.warning(
+            "the earlier stages took most of --minutes; training for a quarter of that time all the same"
+        )
     schedule = settings.method.fit_to_budget(args, seconds / seconds_per_update(args), prepared)
     return [*schedule, f"--stop-time-hours={seconds / 3600}"]
 
@@ -171,7 +218,11 @@ def _parse(
     arguments = [
         str(prepared.path.resolve()),
         f"--task={masked_style_transfer.TASK_NAME}",
-        *(f"--{name}={value}" for name, value in settings.model.items()),
+        *(
+            f"--{name}={each}"
+            for name, value in settings.model.items()
+            for each in ([value] if isinstance(value, str) else value)
+        ),
         f"--criterion={settings.method.description.criterion}",
         f"--preset={settings.preset}",
         f"--seed={settings.seed}",

@@ -1,7 +1,6 @@
 """Mask and Infill as a `Method`, and its training defaults."""
 
 from argparse import Namespace
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +11,11 @@ from ...data.prepared import PreparedFolder
 from ...data.preprocessor import Analyser, load_subwords, save_subwords
 from ...errors import InputError
 from .. import run_length
-from ..checkpoints import Checkpoint, export_network, exported_config, read_checkpoint, with_exported_weights
+from ..checkpoints import Checkpoint, read_checkpoint
+from ..exported import export_network, exported_config, with_exported_weights
 from ..objective import Objective
 from ..options import STYLE_CRITERION, apply_preset, fill, flag_of, noise_of
-from ..protocol import Method
+from ..protocol import Method, Options
 from . import DEFAULT_ENCODER, DESCRIPTION
 from .encoder import load_encoder
 from .infiller import InfillConfig, Infiller
@@ -62,8 +62,8 @@ _PAPER_EPOCHS = (10, 6)  # without and with soft sampling
 class MaskAndInfill(Method):
     description = DESCRIPTION
 
-    def check_options(self, options: Mapping[str, str]) -> None:
-        load_encoder(options["encoder"])
+    def check_options(self, options: Options) -> None:
+        load_encoder(str(options["encoder"]))
 
     def settle_options(self, args: Namespace, prepared: PreparedFolder, resumed: Checkpoint | None) -> None:
         _refuse_adversarial_options(args)

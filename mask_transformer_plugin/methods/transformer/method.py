@@ -13,7 +13,8 @@ from ...data.prepared import PreparedFolder
 from ...data.preprocessor import Analyser, load_subwords, save_subwords
 from ...data.vocabulary import fairseq_dictionary
 from .. import run_length
-from ..checkpoints import Checkpoint, export_network, exported_config, with_exported_weights
+from ..checkpoints import Checkpoint
+from ..exported import export_network, exported_config, with_exported_weights
 from ..objective import Objective
 from ..options import STYLE_CRITERION, apply_preset, check_at_least, fill, noise_of
 from ..protocol import Method

@@ -1,0 +1,173 @@
+"""The editor's network: the backbone, a vector for each style, and two heads on the encoder."""
+
+import inspect
+import math
+from argparse import ArgumentParser, Namespace
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+from fairseq.models import BaseFairseqModel, register_model
+from torch import Tensor, nn
+from torch.nn import functional
+
+from ...errors import InputError
+from ...nn.pretrained import Pretrained
+from ..exported import exported_config, with_exported_weights
+from ..options import flag_of
+from . import DESCRIPTION, NETWORK_FLAGS
+from .backbone import Tokens, digest_of, import_peft, load_backbone
+
+BACKBONE_FOLDER = "backbone"  # in a self-contained model folder
+# Adam moves every weight at the same pace, and a style's vector must grow to an embedding's size early.
+_STYLE_GAIN = 25.0
+_HEAD_GAIN = 2.0  # likewise for the style head, which gets one label for each sentence
+
+
+@dataclass(frozen=True)
+class EditorConfig:
+    backbone: str  # a hub name or an absolute path
+    digest: str | None  # of the backbone before any tuning; None if the model folder holds it
+    lora_rank: int  # 0 if the whole backbone is tuned
+    styles: list[str]
+    targets: list[str]  # those of them that it has learnt to write
+
+
+class Reading(NamedTuple):
+    states: Tensor  # [batch, length, dim]
+    styles: Tensor  # [batch, styles], logits
+    edits: Tensor  # [batch, length, styles], the logit that a token must change for the text to be in a style
+
+
+@register_model(DESCRIPTION.model)
+class Editor(BaseFairseqModel):
+    """Only the decoder is told the target style, so one pass of the encoder also scores a text."""
+
+    pair_files: list[Path]  # while fairseq-train has it
+
+    def __init__(self, config: EditorConfig, backbone: Pretrained) -> None:
+        super().__init__()
+        self.config, self.tokens, self.pretrained = config, Tokens(backbone), backbone
+        self.backbone = backbone.model
+        embeddings = self.backbone.get_input_embeddings().weight
+        self._style_scale = _STYLE_GAIN * float(embeddings.detach().std())
+        dim, styles = embeddings.size(1), len(config.styles)
+        self.style_vectors = nn.Parameter(torch.zeros(styles, dim))
+        self.style_head, self.edit_head = nn.Linear(dim, styles), nn.Linear(dim, styles)
+        for head in (self.style_head, self.edit_head):
+            nn.init.zeros_(head.weight)
+            nn.init.zeros_(head.bias)
+        # transformers 5 is renaming this argument.
+        has_new_name = "cache" in inspect.signature(self.backbone.forward).parameters
+        self._cache_name = "cache" if has_new_name else "past_key_values"
+        self._tuners = []  # a list, so that the backbone is not a submodule twice
+        if config.lora_rank:
+            peft = import_peft()
+            lora = peft.LoraConfig(
+                r=config.lora_rank, lora_alpha=2 * config.lora_rank, target_modules="all-linear"
+            )
+            self._tuners.append(peft.LoraModel(self.backbone, lora, "default"))
+        else:  # few tokens occur in the pairs, and moving them alone would spoil the copying of the others
+            for layer in (self.backbone.get_input_embeddings(), self.backbone.get_output_embeddings()):
+                layer.requires_grad_(False)
+
+    @classmethod
+    def add_args(cls, parser: ArgumentParser) -> None:
+        for name, keywords in NETWORK_FLAGS.items():
+            parser.add_argument(flag_of(name), **keywords)
+
+    @classmethod
+    def build_model(cls, args: Namespace, task: Any) -> "Editor":
+        if task.saved_config is not None:
+            network = cls.from_config(EditorConfig(**task.saved_config))
+        else:
+            backbone = load_backbone(args.backbone, args.backbone_digest)
+            config = EditorConfig(
+                args.backbone, digest_of(backbone), args.lora_rank, list(task.styles), args.targets
+            )
+            network = cls(config, backbone)
+            if args.init:
+                network.start_from(Path(args.init))
+        network.pair_files = list(map(Path, args.pairs))
+        return network
+
+    @classmethod
+    def from_config(cls, config: EditorConfig) -> "Editor":
+        return cls(config, load_backbone(config.backbone, config.digest))
+
+    @property
+    def device(self) -> torch.device:
+        return self.style_vectors.device
+
+    def train(self, mode: bool = True) -> "Editor":
+        """The backbone's dropout stays off. Runs are too short to gain from it, and it is slow on a CPU."""
+        super().train(mode)
+        self.backbone.eval()
+        return self
+
+    def read(self, tokens: Tensor, present: Tensor) -> Reading:
+        """tokens and present [batch, length]."""
+        states = self.backbone.get_encoder()(input_ids=tokens, attention_mask=present).last_hidden_state
+        features = functional.layer_norm(states, states.shape[-1:])  # backbones differ widely in scale
+        # A soft maximum over the tokens, since a few words carry a sentence's style.
+        by_token = self.style_head(_HEAD_GAIN * features).masked_fill(present.eq(0).unsqueeze(2), -math.inf)
+        return Reading(states, by_token.logsumexp(dim=1), self.edit_head(features))
+
+    def forward(
+        self, previous: Tensor, states: Tensor, present: Tensor, targets: Tensor, cache: Any = None
+    ) -> tuple[Tensor, Any]:
+        """The logits of the tokens after `previous` [batch, steps], and the cache to pass with the next ones.
+
+        states [batch, length, dim] and present [batch, length] are the source's; targets [batch] are styles.
+        """
+        embedded = self.backbone.get_decoder().embed_tokens(previous)
+        embedded = embedded + self._style_scale * functional.embedding(targets, self.style_vectors).unsqueeze(
+            1
+        )
+        output = self.backbone(
+            encoder_outputs=(states,),
+            attention_mask=present,
+            decoder_inputs_embeds=embedded,
+            **{self._cache_name: cache},
+            use_cache=not torch.is_grad_enabled(),
+        )
+        return output.logits, output.get(self._cache_name)
+
+    def merge_adapter(self) -> None:
+        """Fold it into the backbone, which then runs faster and can be saved whole."""
+        if self._tuners:
+            self._tuners.pop().merge_and_unload()
+            self.backbone.requires_grad_(False)
+
+    def start_from(self, folder: Path) -> None:
+        """Take an exported editor's weights."""
+        earlier = exported_config(folder)["styles"]
+        if earlier != self.config.styles:
+            raise InputError(
+                f"--init {folder} has the styles {', '.join(earlier)}, not {', '.join(self.config.styles)}"
+            )
+        with_exported_weights(self, folder, self.device)
+
+    def state_dict(self, *args: Any, **kwargs: Any) -> dict[str, Tensor]:
+        """Without what stays as the backbone has it."""
+        frozen = self._frozen_names()
+        weights = super().state_dict(*args, **kwargs)
+        for name in frozen:
+            del weights[kwargs.get("prefix", "") + name]
+        return weights
+
+    def load_state_dict(self, state_dict: dict[str, Tensor], strict: bool = True, **unused: Any) -> Any:
+        """Weights of the backbone itself may be absent. An adapter's and the heads' may not."""
+        missing, unexpected = nn.Module.load_state_dict(self, state_dict, strict=False)
+        needed = [name for name in missing if not name.startswith("backbone.")]
+        has_adapter = any(".lora_" in name for name in state_dict)
+        needed += [name for name in missing if ".lora_" in name and has_adapter]
+        if needed or unexpected:
+            raise InputError(
+                f"these weights do not fit {self.config.backbone}: see {[*needed, *unexpected][0]}"
+            )
+
+    def _frozen_names(self) -> list[str]:
+        everything = nn.Module.state_dict(self.backbone, prefix="backbone.", keep_vars=True)
+        return [name for name, weight in everything.items() if not weight.requires_grad]

@@ -1,0 +1,77 @@
+"""The editor's loss: writing the target, telling a text's style, and finding the tokens that must change."""
+
+from typing import Any
+
+from fairseq import utils
+from fairseq.criterions import FairseqCriterion
+from torch import Tensor
+from torch.nn import functional
+
+from ...data.datasets import Batch
+from ...text.form import as_prose
+from ...text.subwords import Subwords
+from ..objective import Log, Objective, reduce_losses
+from .dataset import IGNORED, Example, Rewrite, collate
+from .network import Editor
+
+_NEW_TOKEN_WEIGHT = 2.0  # against a copied token's 1; copying is easy, and an editor errs towards it
+_STYLE_WEIGHT = 2.0  # of a sentence's style against one token
+
+
+def rewriting_loss(logits: Tensor, target: Tensor, is_new: Tensor) -> Tensor:
+    """logits [batch, steps, vocabulary]; target and is_new [batch, steps]."""
+    losses = functional.cross_entropy(
+        logits.flatten(0, 1).float(), target.flatten(), ignore_index=IGNORED, reduction="none"
+    )
+    return (losses * (1 + (_NEW_TOKEN_WEIGHT - 1) * is_new.flatten())).sum()
+
+
+def edit_loss(logits: Tensor, labels: Tensor) -> Tensor:
+    """Both [rows, length, styles]."""
+    known = labels.ne(IGNORED)
+    return functional.binary_cross_entropy_with_logits(
+        logits[known].float(), labels[known].float(), reduction="sum"
+    )
+
+
+class EditorCriterion(FairseqCriterion):
+    def forward(self, model: Any, sample: Batch) -> tuple[Tensor, int, Log]:
+        count, steps = sample["nsentences"], sample["target"].size(1)
+        states, styles, edits = model.read(sample["tokens"], sample["present"])
+        logits, _ = model(
+            sample["previous"], states[:count], sample["present"][:count], sample["target_styles"]
+        )
+        rewriting = rewriting_loss(logits[:, -steps:], sample["target"], sample["is_new"])
+        style = functional.cross_entropy(
+            styles.float(), sample["styles"], ignore_index=IGNORED, reduction="sum"
+        )
+        loss = rewriting + _STYLE_WEIGHT * style + edit_loss(edits, sample["edits"])
+        log: Log = {name: sample[name] for name in ("ntokens", "nsentences")}
+        log |= {"reconstruction_loss": rewriting.item(), "reconstruction_count": sample["ntokens"]}
+        log |= {"style_loss": style.item(), "style_count": int(sample["styles"].ne(IGNORED).sum())}
+        return loss, count, log | {"loss": loss.item()}
+
+    @classmethod
+    def reduce_metrics(cls, logging_outputs: list[Log]) -> None:
+        reduce_losses(logging_outputs)
+
+    @staticmethod
+    def logging_outputs_can_be_summed() -> bool:
+        return True
+
+
+class EditorObjective(Objective):
+    def __init__(self, network: Editor, criterion: EditorCriterion, subwords: Subwords) -> None:
+        super().__init__(network, criterion)
+        self._subwords = subwords
+
+    def validation_batch(self, sample: Batch) -> Batch:
+        tokens, examples = self.network.tokens, []
+        for sentence in sample["transfers"].sentences:
+            ids = tokens.encode(as_prose(self._subwords.decode(sentence.tokens())))[: tokens.longest]
+            examples.append(Example(Rewrite(ids, ids, sentence.style, sentence.style), None))
+        batch = collate(examples, tokens, len(self.network.config.styles))
+        return utils.apply_to_sample(lambda tensor: tensor.to(self.network.device), batch)
+
+    def stage(self, update: int) -> str:
+        return "learning from pairs"
