@@ -1,8 +1,8 @@
 """Lets fairseq 0.12.2, and the hydra 1.0 and antlr4 that it needs, import on Python 3.11 to 3.13.
 
-The stock commands import fairseq before they read --user-dir, so the plugin cannot mend this itself:
+The stock commands import fairseq before they read --user-dir, so the plugin cannot repair this itself:
 setup.py installs this file as a top-level module, started by a .pth file. It runs in every Python of
-the environment, so it imports nothing. Each module in `_MENDS` gets its own copy of the builtins with
+the environment, so it imports nothing. Each module in `_REPAIRS` gets its own copy of the builtins with
 one of them replaced; no other module, and no file, is changed.
 """
 
@@ -40,7 +40,7 @@ def _import_with_typing_io(name: str, *args: object) -> object:
     return builtins.__import__("typing" if name == "typing.io" else name, *args)  # type: ignore[arg-type]
 
 
-_MENDS: dict[str, dict[str, object]] = {
+_REPAIRS: dict[str, dict[str, object]] = {
     "fairseq.dataclass.configs": {"__build_class__": _build_hashable_class},
     "fairseq.models.transformer.transformer_config": {"__build_class__": _build_hashable_class},
     "hydra.conf": {"__build_class__": _build_hashable_class},
@@ -55,15 +55,15 @@ _MENDS: dict[str, dict[str, object]] = {
 class _Finder:
     def find_spec(self, name: str, path: "list[str] | None" = None, target: object = None) -> object:
         if sys.meta_path[0] is not self and self in sys.meta_path:
-            # pytest puts its own finder first, and would load hydra, which has a pytest plugin, unmended.
+            # pytest puts its own finder first, and would load hydra, which has a pytest plugin, unrepaired.
             sys.meta_path.sort(key=lambda finder: finder is not self)
-        if name not in _MENDS:
+        if name not in _REPAIRS:
             return None
         from importlib.machinery import PathFinder, SourceFileLoader
 
         class Loader(SourceFileLoader):
             def exec_module(self, module: object) -> None:
-                vars(module)["__builtins__"] = vars(builtins) | _MENDS[name]
+                vars(module)["__builtins__"] = vars(builtins) | _REPAIRS[name]
                 super().exec_module(module)  # type: ignore[arg-type]
 
         spec = PathFinder.find_spec(name, path)

@@ -200,8 +200,8 @@ def _decode_lines(data: bytes, name: str) -> list[str]:
 
 
 def _align_references(references: Sequence[str], tests: Sequence[str], url: str) -> list[str]:
-    """Give each test line its rewrite out of `corpus<TAB>rewrite` lines, which may come in any order."""
-    rewrites: dict[str, deque[str]] = defaultdict(deque)  # a repeated corpus has a rewrite each time
+    """Give each test line its rewrite out of `source<TAB>rewrite` lines, which may come in any order."""
+    rewrites: dict[str, deque[str]] = defaultdict(deque)  # a repeated source has a rewrite each time
     for line in references:
         corpus, _, rewrite = line.strip().partition("\t")
         if not rewrite:

@@ -63,7 +63,7 @@ class StyleMap:
 class _Skipped(defaultdict[str, list[int]]):
     """The numbers of the rows left out for each reason."""
 
-    def report(self, table: Table) -> None:
+    def warn(self, table: Table) -> None:
         for reason, numbers in self.items():
             count, plural = len(numbers), "s" * (len(numbers) > 1)
             where = f"{table.unit}{plural} {', '.join(map(str, numbers[:3]))}{', ...' * (count > 3)}"
@@ -74,7 +74,7 @@ def texts_in(table: Table) -> list[str]:
     """The text column of a table that is all in one style."""
     skipped = _Skipped(list)
     texts = _read(table, [], skipped)[1]
-    skipped.report(table)
+    skipped.warn(table)
     return texts
 
 
@@ -82,7 +82,7 @@ def texts_by_style(table: Table, options: ReadingOptions) -> dict[str, list[str]
     mapping, skipped = StyleMap(options.styles), _Skipped(list)
     numbers, texts, candidates = _read(table, _style_candidates(table, options), skipped)
     if not texts:
-        skipped.report(table)
+        skipped.warn(table)
         raise InputError(f"{table.name} is empty: it has no rows with text")
     column = _style_column(table, candidates, mapping)
     missing = {"", *(label for label in _MISSING if not (mapping.styles and mapping.style_of(label)))}
@@ -106,7 +106,7 @@ def texts_by_style(table: Table, options: ReadingOptions) -> dict[str, list[str]
     _check_styles(table, column, groups, labels)
     sizes = ", ".join(f"{style} {len(group):,}" for style, group in sorted(groups.items()))
     logger.info("%s: style from column %s: %s", table.name, table.describe(column), sizes)
-    skipped.report(table)
+    skipped.warn(table)
     if not mapping.styles and len(groups) > 3 and all(style.isdecimal() for style in groups):
         logger.warning("each rating is taken for a style of its own; you may want to %s", _MAPPING)
     return groups

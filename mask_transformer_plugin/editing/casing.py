@@ -16,8 +16,8 @@ def fit_case(changes: list[Change], passage: Passage, kept: Collection[int]) -> 
     """The capital that opens the sentence may move to or from a word that stays, which is then a change."""
     for change in changes:
         for at, word in enumerate(change.new):
-            if ("'" in word.text or "’" in word.text) and (mark := passage.apostrophe()):
-                change.new[at] = word._replace(text=word.text.replace("’", "'").replace("'", mark))
+            if ("'" in word.text or "’" in word.text) and (typed := passage.apostrophe()):
+                change.new[at] = word._replace(text=word.text.replace("’", "'").replace("'", typed))
     if passage.form.lowercased and not passage.is_cased:
         return changes
     if _needs_no_case(changes, passage):
@@ -52,12 +52,12 @@ def _is_capitalised(text: str) -> bool:
 class _Casing:
     def __init__(self, passage: Passage, kept: Collection[int]) -> None:
         self.passage, self.kept, self.form, words = passage, kept, passage.form, passage.words
-        self.opening = 0  # the first word that is no mark
+        self.opening = 0  # the first word that is not punctuation
         while self.opening < len(words) - 1 and is_symbol(words[self.opening].text):
             self.opening += 1
         first = passage.typed(self.opening)
         self.opens_with_capital = passage.is_cased and not first.islower()
-        self.owes_capital = False  # to the next change, when only marks lie before it
+        self.owes_capital = False  # to the next change, when only punctuation lies before it
         # Most sentences have no other capital, and so are no shout or heading and hold no name.
         rest = passage.source[words[self.opening].start + 1 : words[-1].end]
         self.has_capitals = rest != rest.lower()

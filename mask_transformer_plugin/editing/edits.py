@@ -50,7 +50,7 @@ def mask_edits(
             space = " " * (not is_unspaced(text[0]))
             if gap == len(words):
                 edits.append(Edit(end, end, "", space + MASK_TEXT))
-            elif gap and words[gap - 1].end == start:  # before a mark that clings
+            elif gap and words[gap - 1].end == start:  # before punctuation that has no space before it
                 edits.append(Edit(start, start, "", space + MASK_TEXT))
             else:
                 edits.append(Edit(start, start, "", MASK_TEXT + space))

@@ -17,7 +17,7 @@ _SENTENCE_END = regex.compile(r"\p{Sentence_Terminal}")
 
 
 def with_typed_ending(output: list[Word], words: Sequence[Word]) -> list[Word]:
-    """Generators end everything with one mark. The user's "!!!", comma or open end stays."""
+    """Generators end everything with one punctuation mark. The user's "!!!", comma or open end stays."""
     typed, written = _ending(words), _ending(output)
     if typed == written:
         return output

@@ -129,9 +129,9 @@ def _slots(change: Change, passage: Passage) -> list[Span]:
 
 
 def _is_enclosed(source: str, start: int, end: int) -> bool:
-    marks = source[start - 1 : start] + source[end : end + 1]
+    delimiters = source[start - 1 : start] + source[end : end + 1]
     old = source[start:end]
-    return bool(old) and old == old.strip() and marks in ("**", "__", "~~", "[]")
+    return bool(old) and old == old.strip() and delimiters in ("**", "__", "~~", "[]")
 
 
 def _share(change: Change, slots: list[Span], passage: Passage) -> list[list[Word]]:

@@ -24,7 +24,7 @@ class Marked:
 
     text: str
     content: list[str]  # the lower-cased words outside the markers
-    markers: list[tuple[int, int]]  # offsets of each run of marked words
+    markers: list[tuple[int, int]]  # offsets of each run of marker words
 
 
 def mark(sentence: str, style: str, dictionary: StyleDictionary) -> Marked:
@@ -43,11 +43,11 @@ def mark(sentence: str, style: str, dictionary: StyleDictionary) -> Marked:
 def fill_template(source: Marked, donor: Marked) -> str:
     """Put the donor's markers in place of the source's, in order. Places left over stay empty."""
     fillers = (donor.text[start:end] for start, end in donor.markers)
-    pieces, position = [], 0
+    parts, position = [], 0
     for start, end in source.markers:
-        pieces += [source.text[position:start], next(fillers, "")]
+        parts += [source.text[position:start], next(fillers, "")]
         position = end
-    return " ".join("".join([*pieces, source.text[position:]]).split())
+    return " ".join("".join([*parts, source.text[position:]]).split())
 
 
 def run_baseline(name: str, benchmark: Benchmark, threshold: float | None = None) -> Outputs:
@@ -70,9 +70,9 @@ def run_baseline(name: str, benchmark: Benchmark, threshold: float | None = None
             outputs[direction] = [
                 fill_template(*pair) if name == "template" else pair[1].text for pair in pairs
             ]
-            if 2 * (marked := sum(bool(source.markers) for source in sources)) < len(sources):
+            if 2 * (with_markers := sum(bool(source.markers) for source in sources)) < len(sources):
                 message = "%s: only %d of %d sentences have markers; a lower --threshold finds more"
-                logger.warning(message, direction_name(direction), marked, len(sources))
+                logger.warning(message, direction_name(direction), with_markers, len(sources))
     return outputs
 
 

@@ -52,9 +52,9 @@ class JudgeCheck:
 
     def __str__(self) -> str:
         styles = ", ".join(f"{style} {accuracy:.1f}%" for style, accuracy in self.by_style.items())
-        verdict = "" if self.trusted else ": too low to trust its accuracy figures"
+        warning = "" if self.trusted else ": too low to trust its accuracy figures"
         share = f"{self.accuracy:.1f}% of {self.sentences} real held-out sentences"
-        return f"{self.name} gets {share} right ({styles}){verdict}"
+        return f"{self.name} gets {share} right ({styles}){warning}"
 
 
 def load_judges(corpus: Corpus, *, tokenizer: str | None = None, seed: int = 1) -> Judges:

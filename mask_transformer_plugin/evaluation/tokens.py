@@ -13,7 +13,7 @@ Tokenizer = Callable[[str], list[str]]
 _WHOLE_TOKEN = r"(?:\w+(?:-\w+)*|[,.!?:;$%&()]|\.{2,}|--|n't|'(?:s|m|d|ll|re|ve))"
 _ALREADY_SPLIT = re.compile(rf"{_WHOLE_TOKEN}(?: {_WHOLE_TOKEN})*")
 _CONTRACTION = re.compile("cannot|gimme|gonna|gotta|lemme|wanna", re.IGNORECASE)
-# The judges' own marks. NLTK's tokeniser takes them apart, but they are single words to the maskers.
+# The judges' special tokens. NLTK's tokeniser takes them apart, but they are single words to the maskers.
 _ESCAPED = {"<s>": "&lt;s&gt;", "</s>": "&lt;/s&gt;", "<unk>": "&lt;unk&gt;"}
 _SAMPLE_SIZE = 200
 _UNSPACED_RATIO = 3  # words between two spaces, above which a corpus counts as written without spaces
@@ -36,8 +36,8 @@ def nltk_tokens(text: str) -> list[str]:
 
     # It splits off only the last full stop, and its own sentence splitter would need a download.
     cuts = sorted({0, len(text), *(offset for span in sentence_spans(text) for offset in span)})
-    pieces = (text[start:end].lower() for start, end in pairwise(cuts))  # capitals help to find the cuts
-    return [token for piece in pieces if piece.strip() for token in word_tokenize(piece, preserve_line=True)]
+    parts = (text[start:end].lower() for start, end in pairwise(cuts))  # capitals help to find the cuts
+    return [token for part in parts if part.strip() for token in word_tokenize(part, preserve_line=True)]
 
 
 def word_tokens(text: str) -> list[str]:

@@ -63,7 +63,7 @@ def _is_prose(rows: Sequence[Row]) -> bool:
 
 
 def read_rows(lines: Iterable[str], dialect: Dialect, name: str) -> Iterator[Row]:
-    """Quotes are read by the rules where that gives a sound row, and else as text within their line."""
+    """Quotes are read by the rules if that gives a well-formed row, else as text within their line."""
     csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.LONGEST_LINE))
     queue, number = _Lines(lines), 1
     while line := queue.next():
@@ -123,11 +123,11 @@ def _by_the_rules(taken: list[str], queue: _Lines, delimiter: str) -> list[str] 
 
 def _with_stray_quotes(text: str, dialect: Dialect) -> list[str]:
     """The first reading of a line that has the table's width."""
-    mark = re.escape(dialect.delimiter)
+    sep = re.escape(dialect.delimiter)
     readings = []
     # A quoted cell has its own quotes doubled or after a backslash; or left as they were.
-    for quoted in (rf' *"((?:[^"\\]|""|\\"|\\(?!"))*)" *(?={mark}|$)', rf'"(.*?)"(?={mark}(?! )|$)'):
-        matches = re.finditer(rf"{mark}(?:{quoted}|([^{mark}]*))", dialect.delimiter + text)
+    for quoted in (rf' *"((?:[^"\\]|""|\\"|\\(?!"))*)" *(?={sep}|$)', rf'"(.*?)"(?={sep}(?! )|$)'):
+        matches = re.finditer(rf"{sep}(?:{quoted}|([^{sep}]*))", dialect.delimiter + text)
         readings.append([re.sub(r'["\\]"', '"', m[1]) if m[2] is None else m[2] for m in matches])
     readings.append(text.split(dialect.delimiter) if dialect.width > 1 else [text])
     return next((cells for cells in readings if len(cells) == dialect.width), readings[0])

@@ -109,7 +109,7 @@ class InputFile:
 
 
 def text_of(line: str) -> str:
-    return line.rstrip("\r\n").removeprefix(BYTE_ORDER_MARK)  # joined files have marks inside too
+    return line.rstrip("\r\n").removeprefix(BYTE_ORDER_MARK)  # joined files have it inside too
 
 
 def open_binary(path: Path) -> io.BufferedReader:

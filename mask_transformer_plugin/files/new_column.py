@@ -33,15 +33,15 @@ def new_name(table: Table, suffix: str) -> str:
 
 def with_cell(table: Table, row: Row, text: str, shown: str) -> str:
     """A row of delimited text, without its ending. `shown` is `text`, perhaps in colour."""
-    mark, body = table.delimiter, row.raw.rstrip("\r\n")
-    cell = _quoted("'" + shown if _FORMULA.match(text) else shown, mark)
+    delimiter, body = table.delimiter, row.raw.rstrip("\r\n")
+    cell = _quoted("'" + shown if _FORMULA.match(text) else shown, delimiter)
     missing = table.width - len(row.cells)
-    if missing < 0 and not any(row.cells[table.width :]) and body.endswith(mark * -missing):
-        return body[:missing] + mark + cell + mark * (-missing - 1)  # the first of its spare cells
+    if missing < 0 and not any(row.cells[table.width :]) and body.endswith(delimiter * -missing):
+        return body[:missing] + delimiter + cell + delimiter * (-missing - 1)  # the first of its spare cells
     if missing < 0 and (cells := table.cells_of(row)):  # without quotes, the new cell would be out of line
         start = BYTE_ORDER_MARK * body.startswith(BYTE_ORDER_MARK)
-        body = start + mark.join(_quoted(each, mark) for each in cells[: table.width])
-    return body + mark * (max(missing, 0) + 1) + cell
+        body = start + delimiter.join(_quoted(each, delimiter) for each in cells[: table.width])
+    return body + delimiter * (max(missing, 0) + 1) + cell
 
 
 def _quoted(cell: str, delimiter: str) -> str:

@@ -1,4 +1,4 @@
-"""Sound settings for whatever the fairseq-train line leaves out.
+"""Default settings for whatever the fairseq-train line leaves out.
 
 fairseq offers two hooks for this. The task's `add_args` changes the parser's defaults. The architecture's
 function then sees all the parsed options, and settles those that depend on the corpus or on each other.

@@ -22,7 +22,7 @@ _DOMINANCE = 10  # a habit counts as the corpus's own when it is this much commo
 @dataclass(frozen=True)
 class TextForm:
     lowercased: bool = False
-    detached: Sequence[str] = ()  # marks written with a space before them: `cold .`
+    detached: Sequence[str] = ()  # punctuation marks written with a space before them: `cold .`
     clitics: Sequence[str] = ()  # endings written apart: `did n't`
     number_placeholder: str | None = None
     # Words such as "hour" and "unique". None where the corpus does not choose "a" or "an" by the next word.

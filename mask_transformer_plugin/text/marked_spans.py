@@ -1,4 +1,4 @@
-"""Masks that the user marks by hand: `The soup was [[cold]].`"""
+"""Marked spans, with which the user chooses the masks: `The soup was [[cold]].`"""
 
 import re
 

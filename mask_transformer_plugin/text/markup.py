@@ -31,7 +31,7 @@ _MARKUP = re.compile(
 _LINK = re.compile(
     r"""(!?\[) [^\[\]\n]* (\]\( (?:[^\s()\[]|\([^\s()\[]*\))+ (?:\ "[^"\n]*")? \))""", re.VERBOSE
 )
-_EMPHASIS_MARK = re.compile(rf"(?<!\w)(?=_){NUMBER_PLACEHOLDER}(?!\w)|(\*+|_+|~~+)|\n")
+_EMPHASIS_DELIMITER = re.compile(rf"(?<!\w)(?=_){NUMBER_PLACEHOLDER}(?!\w)|(\*+|_+|~~+)|\n")
 _MAY_HAVE_MARKUP = re.compile(r"[<&*_`~\[]")
 # Scripts without spaces have none to put before an emphasis.
 _SPACED_LETTER = re.compile(r"[^\W_\u0e00-\u0eff\u3040-\u9fff]")
@@ -93,18 +93,18 @@ def _outermost(markup: list[Markup]) -> list[Markup]:
 
 
 def _emphasis(text: str) -> list[Markup]:
-    """Pairs of marks that hug their text on one line. Those of `2 * 3`, `f**k` and `snake_case` do not."""
+    """Pairs of delimiters that touch their text on one line, unlike in `2 * 3`, `f**k` and `snake_case`."""
     found: list[Markup] = []
     opened: dict[str, tuple[int, int]] = {}
-    for match in _EMPHASIS_MARK.finditer(text):
-        if not (mark := match[1]) or len(mark) > 3:
+    for match in _EMPHASIS_DELIMITER.finditer(text):
+        if not (delimiter := match[1]) or len(delimiter) > 3:
             if match[0] == "\n":
                 opened.clear()
             continue
         start, end = match.span()
         before, after = text[start - 1 : start] or " ", text[end : end + 1] or " "
-        if mark in opened and not before.isspace() and not _SPACED_LETTER.match(after):
-            found += [Markup(*opened.pop(mark), Kind.INLINE), Markup(start, end, Kind.INLINE)]
+        if delimiter in opened and not before.isspace() and not _SPACED_LETTER.match(after):
+            found += [Markup(*opened.pop(delimiter), Kind.INLINE), Markup(start, end, Kind.INLINE)]
         elif not after.isspace() and not _SPACED_LETTER.match(before):
-            opened[mark] = start, end
+            opened[delimiter] = start, end
     return found

@@ -20,7 +20,7 @@ _LINE = regex.compile(rf"[^{_BREAKS}]+")
 _MAY_END = regex.compile(rf"[\p{{Sentence_Terminal}}…<{_BREAKS}\p{{Thai}}\p{{Lao}}]")
 # The library never cuts inside quotes or brackets, which may hold a whole review, and refuses surrogates.
 _NOT_FOR_LIBRARY = regex.compile(r"""[\0"`\p{Ps}\p{Pe}\p{Cs}]|(?<!\w)['\p{Pi}\p{Pf}]|['\p{Pi}\p{Pf}](?!\w)""")
-# What it misses: the marks of tokenised text, and the space that ends a sentence in Thai and Lao.
+# What it misses: the punctuation of tokenised text, and the space that ends a sentence in Thai and Lao.
 _OTHER_ENDS = regex.compile(r"(?<=\s)(?:\.|[!?]+)(?=\s)|(?<=[\p{Thai}\p{Lao}]{12}) (?=[\p{Thai}\p{Lao}]{12})")
 _LETTER = regex.compile(r"[\p{L}\p{N}_]")
 _LAST_LETTER = regex.compile(r"[\p{L}\p{N}_]", regex.REVERSE)
@@ -71,7 +71,7 @@ def split_sentences(
 
 
 def _sentence_starts(line: str) -> list[int]:
-    """Of all sentences but the first. Closing marks and emoji stay with the sentence before them."""
+    """Of all sentences but the first. Closing punctuation and emoji stay with the sentence before them."""
     if not _MAY_END.search(line.rstrip(".!?。 ")):
         return []
     starts, letter = [], -1

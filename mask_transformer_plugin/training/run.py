@@ -77,8 +77,10 @@ def train_model(
             work.open(overwrite=overwrite)
             prepared = data if isinstance(data, PreparedFolder) else _prepare(data, work, preparation)
             logger.info("%s\n", summarise(prepared))
-            if "schedule" not in work.notes:  # a resumed run keeps its plan, whatever the speed is now
-                work.note(schedule=_plan(prepared, work, settings, spent=time.monotonic() - started))
+            if "schedule" not in work.notes:  # a resumed run keeps its schedule, whatever the speed is now
+                work.note(
+                    schedule=_schedule_options(prepared, work, settings, spent=time.monotonic() - started)
+                )
             with handling_signals(stop := StopRequest()):
                 if not _train(prepared, work, settings, stop):
                     outcome = _leave_model(prepared, work, out, run, has_finished=has_finished)
@@ -150,7 +152,7 @@ def _export_best(prepared: PreparedFolder, work: WorkFolder, out: Path, run: str
     logger.info("wrote the model to %s", out)
 
 
-def _plan(
+def _schedule_options(
     prepared: PreparedFolder, work: WorkFolder, settings: TrainingSettings, *, spent: float
 ) -> list[str]:
     if settings.minutes is None:

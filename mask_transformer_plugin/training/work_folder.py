@@ -45,8 +45,8 @@ class WorkFolder:
             self.remove()
         self.note()
 
-    def note(self, **facts: Any) -> None:
-        self.notes |= facts
+    def note(self, **notes: Any) -> None:
+        self.notes |= notes
         write_json(self.path / _RUN_FILE, self.notes)
 
     def remove(self) -> None:

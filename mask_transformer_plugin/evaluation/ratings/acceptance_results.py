@@ -16,7 +16,7 @@ from .answers import Answers
 from .marks import MarkedOutput, marked_outputs
 from .study import RESAMPLES
 
-_FIELDS = {**{question: question for question in QUESTIONS}, "acceptance": "accepted"}  # of the marks
+_FIELDS = {**{question: question for question in QUESTIONS}, "acceptance": "accepted"}  # of a row
 MEASURES = tuple(_FIELDS)
 _AGREEMENT = (("exact", "% equal", 1), ("kappa", "Cohen's kappa", 2), ("alpha", "Krippendorff's alpha", 2))
 

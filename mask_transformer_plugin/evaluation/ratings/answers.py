@@ -1,4 +1,4 @@
-"""Reading one reader's answers to an acceptance study. Every rewrite must have exactly one sound answer."""
+"""Reading one reader's answers to an acceptance study. Every rewrite needs exactly one well-formed answer."""
 
 import re
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ _WORDS = {"yes": 1, "no": 0, "true": 1, "false": 0}  # a spreadsheet's tick boxe
 _GAP = r"[\s,;:|]"
 _STUDY_LINE = re.compile(rf"study{_GAP}+(\w+)(?:{_GAP}+sheet{_GAP}+(\d{{1,6}}))?{_GAP}*")
 _ANSWER_LINE = re.compile(rf"(\d+[a-z]+)\b{_GAP}*(.*?){_GAP}*")
-_THREE_MARKS = re.compile(rf"([01]){_GAP}*([01]){_GAP}*([01])")
+_THREE_DIGITS = re.compile(rf"([01]){_GAP}*([01]){_GAP}*([01])")
 
 
 class Marks(NamedTuple):
@@ -34,7 +34,7 @@ Answers = dict[str, Marks]  # by the rewrite's id
 
 
 def read_all_answers(study: AcceptanceStudy, paths: Sequence[Path]) -> dict[str, Answers]:
-    """Each file is one reader's, and names the reader. The faults of all files are reported together."""
+    """Each file is one reader's, and names the reader. The faults of all files are listed together."""
     read = _read_text if study.reader == "model" else _read_spreadsheet
     answers, faults = [], []
     for path in paths:
@@ -63,7 +63,7 @@ class _Collector:
         self._faults.append(f"{self._path}, line {line}: {message}")
 
     def add(self, line: int, name: str, answer: Marks | str) -> None:
-        """`answer` is the marks, or what is wrong with them."""
+        """`answer` is the three digits, or what is wrong with them."""
         if name not in self._ids:
             self.fault(line, f"the study has no rewrite {name!r}")
         elif self._lines.setdefault(name, line) != line:
@@ -104,8 +104,8 @@ def _read_text(path: Path, study: AcceptanceStudy) -> Answers:
             sheet = int(match[2] or 1)
         elif not (match := _ANSWER_LINE.fullmatch(line)):
             collector.fault(number, f"expected an id and three digits, such as `12a 101`; got {_cut(line)}")
-        elif marks := _THREE_MARKS.fullmatch(match[2]):
-            collector.add(number, match[1], Marks(*map(int, marks.groups())))
+        elif digits := _THREE_DIGITS.fullmatch(match[2]):
+            collector.add(number, match[1], Marks(*map(int, digits.groups())))
         else:
             collector.add(number, match[1], f"{match[1]} needs three digits, 0 or 1; got {_cut(match[2])}")
     if sheet is None:
@@ -139,13 +139,13 @@ def _read_spreadsheet(path: Path, study: AcceptanceStudy) -> Answers:
 
 
 def _read_cells(cells: Sequence[str]) -> Marks | str:
-    marks, faults = [], []
+    digits, faults = [], []
     for question, cell in zip(QUESTIONS, cells, strict=True):
-        if (mark := _WORDS.get(cell, read_digit(cell))) is not None and mark <= 1:
-            marks.append(mark)
+        if (digit := _WORDS.get(cell, read_digit(cell))) is not None and digit <= 1:
+            digits.append(digit)
         else:
             faults.append(f"{question} must be 1 or 0, not {_cut(cell)}" if cell else f"{question} is blank")
-    return "; ".join(faults) or Marks(*marks)
+    return "; ".join(faults) or Marks(*digits)
 
 
 def _cut(text: str, most: int = 40) -> str:

@@ -1,4 +1,4 @@
-"""Each output's marks, a row for each reader, and the file that holds them."""
+"""The answers for each output, a row for each reader, and the `--marks` file that holds them."""
 
 import csv
 import json
@@ -46,7 +46,7 @@ def marked_outputs(study: AcceptanceStudy, answers: Mapping[str, Answers]) -> It
             if system not in transfer.outputs:
                 continue
             for reader, own in answers.items():
-                marks = own[rewrite_id] if rewrite_id else _EMPTY_OUTPUT
+                answer = own[rewrite_id] if rewrite_id else _EMPTY_OUTPUT
                 yield MarkedOutput(
                     study=study.digest,
                     reader_kind=study.reader,
@@ -61,8 +61,8 @@ def marked_outputs(study: AcceptanceStudy, answers: Mapping[str, Answers]) -> It
                     source=transfer.source,
                     output=transfer.outputs[system],
                     rewrite_id=rewrite_id,
-                    accepted=marks.accepted,
-                    **marks._asdict(),
+                    accepted=answer.accepted,
+                    **answer._asdict(),
                 )
 
 

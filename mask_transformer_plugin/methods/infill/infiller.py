@@ -46,7 +46,7 @@ class InfillConfig:
 @register_model(DESCRIPTION.model)
 class Infiller(BaseFairseqModel):
     word_vectors: Tensor  # [words, features]: the mean of the pretrained head's rows for the word's pieces
-    learnt_words: Tensor  # those that are not one piece, and whose vector is therefore only a guess
+    learnt_words: Tensor  # those that are not one piece, and whose vector is therefore only an approximation
     commonness: Tensor  # [styles, words]: the log of how often the word is masked in the style
 
     def __init__(self, config: InfillConfig, preprocessor: Preprocessor, pretrained: Any = None) -> None:

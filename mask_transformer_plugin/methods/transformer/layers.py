@@ -111,7 +111,7 @@ class EncoderLayer(nn.Module):
 
 
 class EncoderStack(nn.Module):
-    """Encodes a sentence behind marks that have no position: a style, or the discriminator's <cls>."""
+    """Encodes a sentence behind a prefix that has no position: a style, or the discriminator's <cls>."""
 
     def __init__(self, config: GeneratorConfig) -> None:
         super().__init__()
@@ -119,13 +119,13 @@ class EncoderStack(nn.Module):
         self.layers = nn.ModuleList(EncoderLayer(config) for _ in range(config.encoder_layers))
         self.norm = nn.LayerNorm(config.embed_dim)
 
-    def forward(self, marks: Tensor, words: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
-        """marks [batch, m, dim], words [batch, n, dim], present [batch, n] (False on padding).
+    def forward(self, prefix: Tensor, words: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
+        """prefix [batch, m, dim], words [batch, n, dim], present [batch, n] (False on padding).
 
         Returns the states [batch, m + n, dim] and which of them are visible [batch, 1, 1, m + n].
         """
-        states = self.dropout(torch.cat([marks, words + sinusoids(0, words.size(1), words)], dim=1))
-        visible = functional.pad(present, (marks.size(1), 0), value=True)[:, None, None]
+        states = self.dropout(torch.cat([prefix, words + sinusoids(0, words.size(1), words)], dim=1))
+        visible = functional.pad(present, (prefix.size(1), 0), value=True)[:, None, None]
         for layer in self.layers:
             states = layer(states, visible)
         return self.norm(states), visible
