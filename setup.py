@@ -55,7 +55,7 @@ setup(
         "benchmark": ["ctranslate2>=4", "psutil"],
         "plot": ["matplotlib"],
         "pretrained": ["transformers"],
-        "dev": ["hypothesis", "mypy", "playwright", "pytest", "pytest-xdist", "ruff"],
+        "dev": ["hypothesis", "import-linter", "mypy", "playwright", "pytest", "pytest-xdist", "ruff"],
     },
     entry_points={"console_scripts": ["mask-transformer = mask_transformer_plugin.cli.main:main"]},
     cmdclass={"build_py": BuildWithHook},
