@@ -94,6 +94,8 @@ class MaskFillingRewriter(Rewriter):
         for index, hypotheses in zip(free, found, strict=True):
             request, masks = cases[index]
             candidates[index] = [c for c in self._candidates(hypotheses, masks) if request.allows(c.keys)]
+        if not options.retry:
+            return candidates
         # A plain search may change any word. With marked spans or a broken constraint, only masks are filled.
         again = [index for index, own in enumerate(candidates) if not own and cases[index][1].words]
         for index, fills in zip(again, self.fill([cases[index] for index in again], options), strict=True):

@@ -24,6 +24,7 @@ class SearchOptions:
     nbest: int = 1
     sampling: Sampling | None = None
     needs_scores: bool = False  # without this, a greedy search may score every candidate 0
+    retry: bool = True  # whether plain decoding tries another search when its first has no usable output
 
     def __post_init__(self) -> None:
         if self.decoding not in DECODINGS:

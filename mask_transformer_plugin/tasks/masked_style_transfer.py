@@ -33,6 +33,7 @@ from ..methods.protocol import Method, Network
 from ..methods.registry import method_of_architecture
 from ..methods.schedule import Schedule
 from ..nn.devices import cpu_uses_bf16
+from ..search.candidates import Candidate
 from ..search.options import PLAIN, TORCH, SearchOptions, check_engine
 from .config import TASK_NAME, MaskedStyleTransferConfig
 from .defaults import set_parser_defaults
@@ -182,8 +183,10 @@ class MaskedStyleTransferTask(FairseqTask):
         if next(model.parameters()).dtype != torch.half:  # an overflow there need not last
             check_finite("the validation loss", [loss])
         requests = stored_requests(sample["transfers"], self.preprocessor)
-        found = self.method.rewriter(self.network, self.prepared, TORCH)(requests, SearchOptions(PLAIN))
-        outputs = [own[0] if own else each.unchanged() for each, own in zip(requests, found, strict=True)]
+        # A network that writes nothing must score nothing, so no fallback may stand in for it.
+        rewriter = self.method.rewriter(self.network, self.prepared, TORCH)
+        found = rewriter(requests, SearchOptions(PLAIN, retry=False))
+        outputs = [own[0] if own else Candidate("", ()) for own in found]
         return loss, sample_size, log | self.validator.score(requests, outputs)
 
     def reduce_metrics(self, logging_outputs: list[dict[str, Any]], criterion: FairseqCriterion) -> None:

@@ -1,7 +1,10 @@
 import pytest
+import torch
 from pytest import approx
+from support import build_trainer
 
 from mask_transformer_plugin.data.prepared import PreparedFolder
+from mask_transformer_plugin.search.candidates import Candidate, Request
 from mask_transformer_plugin.tasks.validation import (
     TransferValidator,
     content_overlap,
@@ -22,24 +25,31 @@ def test_the_score_is_a_geometric_mean():
     assert transfer_score(80, 10, 10) == approx(20)
 
 
+def candidate(keys):
+    return Candidate(" ".join(keys), keys)
+
+
 @pytest.fixture(scope="module")
 def validation(prepared):
     folder = PreparedFolder(prepared)
     train = folder.split("train")
-    negative, positive = ([train.tokens(first + i)[:-1] for i in range(50)] for first in (0, train.counts[0]))
+    negative, positive = (
+        [Request.from_stored(train[first + i], 1, folder.preprocessor.subwords) for i in range(50)]
+        for first in (0, train.counts[0])
+    )
     return TransferValidator(folder.preprocessor), negative, positive
 
 
 def test_copies_retrieval_and_nonsense_each_fail_their_own_part(validation):
     validator, negative, positive = validation
     copies, others, nonsense = (
-        validator.score(negative, outputs, [1] * 50)
-        for outputs in (negative, positive, [r[::-1] for r in negative])
+        validator.score(negative, outputs)
+        for outputs in (negative, positive, [candidate(each.keys[::-1]) for each in negative])
     )
     assert copies["style"] < 5 and copies["content"] == copies["fluency"] == copies["copied"] == 50
     assert others["style"] > 45 and others["content"] < 15 and others["fluency"] > 40
     assert nonsense["fluency"] < 5
-    assert validator.score(negative, [[]] * 50, [1] * 50)["fluency"] == 0
+    assert validator.score(negative, [candidate(())] * 50)["fluency"] == 0
 
 
 def test_one_output_for_everything_is_reported_as_a_collapse(validation, caplog):
@@ -47,14 +57,24 @@ def test_one_output_for_everything_is_reported_as_a_collapse(validation, caplog)
     stats = dict.fromkeys(["num_updates", "transfer_score", "style", "content", "fluency"], 60) | {
         "copied": 0
     }
-    validator.report(stats, warn=False)
+    validator.summarise(stats, warn=False)
     for outputs, collapsed in ((positive, False), (positive[:1] * 50, True)):
-        validator.score(negative, outputs, [1] * 50)
-        validator.report(stats, warn=True)
+        validator.score(negative, outputs)
+        validator.summarise(stats, warn=True)
         assert ("collapsed" in caplog.text) == collapsed
 
 
 def test_a_model_that_copies_or_loses_the_content_is_named():
-    assert "mostly copies: 80%" in diagnose(copied=80, content=95, variety=1)
-    assert "collapsed" in diagnose(copied=0, content=10, variety=1)
-    assert diagnose(copied=10, content=70, variety=0.9) is None
+    assert "mostly copies: 80%" in diagnose(copied=80, content=95, distinct=1)
+    assert "collapsed" in diagnose(copied=0, content=10, distinct=1)
+    assert diagnose(copied=10, content=70, distinct=0.9) is None
+
+
+def test_a_network_that_writes_only_spaces_scores_nothing(prepared, monkeypatch):
+    trainer, _ = build_trainer(prepared)
+    embedding, pieces = trainer.model.decoder.embedding, trainer.task.preprocessor.subwords.pieces
+    logits, bias = embedding.logits, 50 * torch.tensor([piece == "▁" for piece in pieces])
+    monkeypatch.setattr(embedding, "logits", lambda states: logits(states) + bias)
+    trainer.task.load_dataset("valid")
+    log = trainer.valid_step(trainer.get_valid_iterator("valid").first_batch)
+    assert (log["content"], log["fluency"], log["copied"]) == (0, 0, 0)
