@@ -125,7 +125,7 @@ def _claim_folder(corpus: PublishedCorpus, folder: Path) -> None:
         refuse_other_files(folder, (path.name for path in folder.iterdir()))
     changes = "the files are renamed"
     if any(file.rewrites for file in corpus.files):
-        changes += "; the references lack their corpus column and follow the order of the test lines"
+        changes += "; the references lack their source column and follow the order of the test lines"
     write_text(note, f"{title}\n\n{corpus.credit}\nPublished at: {corpus.base_url}\nChanges: {changes}.\n")
 
 
@@ -205,7 +205,7 @@ def _align_references(references: Sequence[str], tests: Sequence[str], url: str)
     for line in references:
         corpus, _, rewrite = line.strip().partition("\t")
         if not rewrite:
-            raise InputError(f"{url}: expected corpus<TAB>rewrite; got {line[:80]!r}")
+            raise InputError(f"{url}: expected source<TAB>rewrite; got {line[:80]!r}")
         rewrites[_join_key(corpus)].append(rewrite.strip())
     aligned = []
     for number, test in enumerate(tests, start=1):

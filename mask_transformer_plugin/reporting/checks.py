@@ -3,6 +3,7 @@
 import os
 import stat
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 from ..errors import InputError
@@ -18,7 +19,7 @@ MAX_CHARACTERS = 1_000_000
 def texts_for_page(input: Input) -> list[str]:
     texts: list[str] = []
     characters = 0
-    for text in input.texts():
+    for text in replace(input, check=None).texts():  # checked below, and numbered as on the page
         texts.append(text)
         characters += len(text)
         if len(texts) > MAX_TEXTS or characters > MAX_CHARACTERS:
@@ -26,6 +27,11 @@ def texts_for_page(input: Input) -> list[str]:
                 f"{input.name}, text {len(texts):,}: a report holds at most {MAX_TEXTS:,} texts and "
                 f"{MAX_CHARACTERS:,} characters; pass a part of the input, or use transfer --json"
             )
+        try:
+            if input.check:
+                input.check(text)
+        except InputError as error:
+            raise InputError(f"{input.name}, text {len(texts):,}: {error}") from error
     if not any(text.strip() for text in texts):
         raise InputError(f"{input.name} has no text to report on")
     return texts
