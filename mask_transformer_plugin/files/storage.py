@@ -103,9 +103,10 @@ class FolderFormat:
         present = {path.name for path in folder.iterdir()} - {SCRATCH} if folder.exists() else set()
         if not present:
             return
-        subfolders = {name.partition("/")[0] for name in own if "/" in name}
-        inside = {name for each in present & subfolders for name in _files_under(folder / each, folder)}
-        refuse_other_files(folder, (present - subfolders | inside) - own)
+        # Even what was written as a file may be a folder of the user's by now.
+        entries = {name.partition("/")[0] for name in own}
+        inside = {name for each in present & entries for name in _files_under(folder / each, folder)}
+        refuse_other_files(folder, (present - entries | inside) - own)
         if not overwrite:
             raise InputError(f"{folder} is already a {self.description}; choose another, or pass --overwrite")
 

@@ -2,7 +2,9 @@
 
 import json
 import os
+import shutil
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 import torch
@@ -14,6 +16,10 @@ from mask_transformer_plugin.files.storage import FolderFormat, atomic_path, wri
 
 FORMAT = FolderFormat("test folder", "manifest.json", version=1, editable=("edited",))
 OLD, NEW = {"a": "1", "edited": "1", "only-old": "1"}, {"a": "2", "edited": "2", "only-new": "2"}
+# A subfolder that stays, one that goes, one that comes, and names that change between file and folder.
+OLD_TREE = {"kept/a": "1", "kept/deep/only-old": "1", "gone/a": "1", "to-file/a": "1", "to-folder": "1"}
+NEW_TREE = {"kept/a": "2", "kept/only-new": "2", "come/deep/a": "2", "to-file": "2", "to-folder/a": "2"}
+LAYOUTS = pytest.mark.parametrize(("old", "new"), [(OLD, NEW), (OLD_TREE, NEW_TREE)], ids=["flat", "nested"])
 
 
 def write(folder, files):
@@ -26,33 +32,64 @@ def read(folder):
     return {name: (folder / name).read_text() for name in FORMAT.read(folder)["files"]}
 
 
-def killed_writes(tmp_path, before):
+def killed_writes(tmp_path, before, old, new):
     out = tmp_path / "root" / "out"
     (out.parent if before == "absent" else out).mkdir(parents=True)
     if before == "whole":
-        write(out, OLD)
+        write(out, old)
     with kill_points(out.parent, tmp_path / "states") as states:
-        write(out, NEW)
+        write(out, new)
     assert len(states) > 8
     return states
 
 
+@LAYOUTS
 @pytest.mark.parametrize("before", ["absent", "empty", "whole"])
-def test_after_a_kill_anywhere_the_same_write_finishes_and_leaves_no_litter(tmp_path, before):
-    for state in killed_writes(tmp_path, before):
-        write(state / "out", NEW)
+def test_after_a_kill_anywhere_the_same_write_finishes_and_leaves_no_litter(tmp_path, before, old, new):
+    for state in killed_writes(tmp_path, before, old, new):
+        write(state / "out", new)
         assert contents(state) == contents(tmp_path / "root")
-    assert sorted(contents(tmp_path / "root")) == [
-        "out",
-        *sorted(f"out/{n}" for n in [*NEW, "manifest.json"]),
-    ]
+    files = [Path("out", name) for name in [*new, "manifest.json"]]
+    assert set(contents(tmp_path / "root")) == {
+        str(path) for file in files for path in (file, *file.parents[:-1])
+    }
 
 
+@LAYOUTS
 @pytest.mark.parametrize("before", ["absent", "empty", "whole"])
-def test_after_a_kill_anywhere_a_reader_finds_the_old_files_or_the_new(tmp_path, before):
-    found = [read(s / "out") if FORMAT.holds(s / "out") else None for s in killed_writes(tmp_path, before)]
-    old, switch = OLD if before == "whole" else None, found.index(NEW)
-    assert switch and found == [old] * switch + [NEW] * (len(found) - switch)
+def test_after_a_kill_anywhere_a_reader_finds_the_old_files_or_the_new(tmp_path, before, old, new):
+    states = killed_writes(tmp_path, before, old, new)
+    found = [read(state / "out") if FORMAT.holds(state / "out") else None for state in states]
+    earlier, switch = old if before == "whole" else None, found.index(new)
+    assert switch and found == [earlier] * switch + [new] * (len(found) - switch)
+
+
+def test_a_folder_with_subfolders_is_replaced_only_on_request(tmp_path):
+    write(tmp_path, OLD_TREE)
+    with pytest.raises(InputError, match="pass --overwrite"), FORMAT.create(tmp_path, overwrite=False):
+        pass
+    assert read(tmp_path) == OLD_TREE
+
+
+def test_damage_inside_a_subfolder_is_named(tmp_path):
+    write(tmp_path, OLD_TREE)
+    (tmp_path / "kept/deep/only-old").write_text("changed")
+    with pytest.raises(InputError, match="kept/deep/only-old was changed"):
+        read(tmp_path)
+    shutil.rmtree(tmp_path / "kept/deep")
+    with pytest.raises(InputError, match="kept/deep/only-old is missing"):
+        read(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["kept/thesis", "kept/deep/thesis", "gone/mine/thesis", "to-folder/thesis"])
+def test_a_foreign_file_inside_a_subfolder_is_never_removed(tmp_path, name):
+    write(tmp_path, OLD_TREE)
+    (tmp_path / "to-folder").unlink()  # a folder of the user's may take the name of one of its files
+    write_text(tmp_path / name, "years of work")
+    before = contents(tmp_path)
+    with pytest.raises(InputError, match=f"holds something else .{name}"):
+        write(tmp_path, NEW_TREE)
+    assert contents(tmp_path) == before
 
 
 def test_a_folder_that_is_replaced_stays_the_same_folder(tmp_path, monkeypatch):
