@@ -1,5 +1,6 @@
 """The methods by name. A new one is a subfolder, and its description in this list."""
 
+from collections.abc import Callable
 from functools import cache
 
 from ..errors import InputError
@@ -15,9 +16,13 @@ def register_method(description: Description) -> None:
         raise ValueError(f"there is already a method called {description.name}")
 
 
-@cache
 def method_named(name: str) -> Method:
-    return METHODS[name].load()
+    return _loaded(METHODS[name].load)
+
+
+@cache  # by the loader and not the name, so that it cannot outlive the entry in `METHODS`
+def _loaded(load: Callable[[], Method]) -> Method:
+    return load()
 
 
 def method_of_architecture(architecture: str) -> Method:
