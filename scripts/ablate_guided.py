@@ -8,51 +8,44 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from mask_transformer_plugin.decoding.filling import Filling
-
 from mask_transformer_plugin.files.input_file import read_lines
 from mask_transformer_plugin.files.storage import write_text
 from mask_transformer_plugin.inference.model_folder import load_model
-from mask_transformer_plugin.search.constraints import Controls
+from mask_transformer_plugin.inference.pipeline import Pipeline
+from mask_transformer_plugin.search.constraints import Constraints
 from mask_transformer_plugin.search.guided import GuidedSearch
 from mask_transformer_plugin.search.objective import Weights
-from mask_transformer_plugin.search.options import GUIDED
+from mask_transformer_plugin.search.options import SearchOptions
 
-BEAM = 10  # as in the yelp-best recipe
+OPTIONS = SearchOptions(beam=10)  # as in the yelp-best recipe
 LEFT_OUT = {
     "all-terms": [],
-    "no-leftover": ["leftover_in_context", "leftover_words"],
-    "no-variety": ["variety"],
-    "no-overlap": ["overlap"],
-    "no-subject": ["subject"],
-    "no-likeness": ["likeness"],
+    "no-residual-style": ["residual_in_context", "residual_by_counts"],
+    "no-unigram": ["unigram"],
+    "no-meaning": ["meaning"],
+    "no-content": ["content"],
+    "no-similarity": ["similarity"],
 }
 
 
 def main(model: Path, corpus: Path, out: Path) -> None:
-    loaded = load_model(model)
-    preprocessor = loaded.preprocessor
-    controls = Controls(preprocessor, GUIDED, beam=BEAM)
-    filling, known = Filling(loaded.generator, preprocessor, controls), {}
+    rewriter, known = load_model(model).rewriter, {}
+    analyser = rewriter.analyser
+    pipeline = Pipeline(rewriter, OPTIONS, Constraints(analyser))
 
     def fill_once(cases):  # the runs share most of their masks
-        names = [(request.keys, request.target, plan) for request, plan in cases]
+        names = [(request.keys, request.target, masks) for request, masks in cases]
         new = {name: case for name, case in zip(names, cases, strict=True) if name not in known}
-        known.update(zip(new, filling(list(new.values())), strict=True))
+        known.update(zip(new, rewriter.fill(list(new.values()), OPTIONS), strict=True))
         return [known[name] for name in names]
 
-    for index, style in enumerate(preprocessor.styles):
+    for index, style in enumerate(analyser.styles):
         lines = read_lines(corpus / f"valid.{style}.txt")
-        words = list(map(preprocessor.form.words, lines))
-        cases = zip(map(controls.find, lines), words, preprocessor.mask(words, index), strict=True)
-        requests = [controls.request(*case, preprocessor.other_style(index)) for case in cases]
+        requests = [request for _, (request,) in pipeline.requests(lines, index, target=None, longest=None)]
         for name, terms in LEFT_OUT.items():
             weights = replace(Weights(), **dict.fromkeys(terms, 0.0))
-            found = GuidedSearch(fill_once, preprocessor.ranker, controls.strength, BEAM, weights)(requests)
-            texts = [
-                preprocessor.subwords.decode(each[0].tokens) if each else line
-                for each, line in zip(found, lines, strict=True)
-            ]
+            found = GuidedSearch(fill_once, analyser.scorers, OPTIONS, weights)(requests)
+            texts = [each[0].text if each else line for each, line in zip(found, lines, strict=True)]
             write_text(out / name / f"valid.{style}.txt", "\n".join(texts) + "\n")
 
 
