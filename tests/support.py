@@ -16,6 +16,7 @@ from mask_transformer_plugin.data.prepared import PreparedFolder
 from mask_transformer_plugin.editing.edits import apply_edits, output_edits
 
 ROOT = Path(__file__).parent.parent
+STORED = ROOT / "tests" / "stored"
 BIN = Path(sys.executable).parent
 TASK = ["--task", "masked_style_transfer"]
 PLUGIN = ["--user-dir", "mask_transformer_plugin", *TASK]
@@ -56,7 +57,7 @@ def tagged(output, tag):
 
 
 def spliced(output, sources, prepared):
-    """fairseq's D- lines laid into their sources as the API does, which mends a/an and keeps endings."""
+    """fairseq's D- lines laid into their sources as the API does, which repairs a/an and keeps endings."""
     form = PreparedFolder(prepared).preprocessor.form
     return [
         apply_edits(source, output_edits(source, form.words(source), text, form))
@@ -82,10 +83,6 @@ def build_trainer(prepared, *arguments, model=TINY_RUN):
     task = setup_task(cfg.task)
     trainer = Trainer(cfg, task, task.build_model(cfg.model), task.build_criterion(cfg.criterion))
     return trainer, iter(trainer.get_train_iterator(epoch=1).next_epoch_itr())
-
-
-def join_words(words):
-    return "".join(" " * word.spaced + word.text for word in words).removeprefix(" ")
 
 
 def snapshot(module):

@@ -5,6 +5,7 @@ from collections import Counter
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+import interface
 import pytest
 
 ROOT = Path(__file__).parent.parent
@@ -61,8 +62,7 @@ def test_every_relative_link_resolves(page):
     ("command", "pages"), [("mask-transformer", MANUAL), ("fairseq", [ROOT / "docs/fairseq.md"])]
 )
 def test_every_flag_is_named(command, pages):
-    facts = (ROOT / "tests/stored/interface.txt").read_text(encoding="utf-8").splitlines()
-    promised = flags_in("\n".join(fact for fact in facts if fact.startswith(f"{command} ")))
+    accepted = flags_in("\n".join(fact for fact in interface.facts() if fact.startswith(f"{command} ")))
     named = flags_in("\n".join(page.read_text(encoding="utf-8") for page in pages))
-    assert promised
-    assert sorted(promised - named) == []
+    assert accepted
+    assert sorted(accepted - named) == []

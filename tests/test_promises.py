@@ -15,7 +15,7 @@ from support import build_trainer, parse_training
 from mask_transformer_plugin import InputError, StyleTransfer
 from mask_transformer_plugin.data.prepared import PreparedFolder
 from mask_transformer_plugin.files.storage import file_digest, json_digest
-from mask_transformer_plugin.nn.pretrained import load_pretrained
+from mask_transformer_plugin.methods.infill.encoder import load_encoder
 
 STORED = Path(__file__).with_name("stored")
 V1 = STORED / "v1"
@@ -92,16 +92,19 @@ def test_each_newer_format_is_refused(v1, command):
     def refusal(*line):
         return command(*line, status=2).err
 
-    advice = "has format version 2, and this release reads up to 1; upgrade mask-transformer"
+    def advice(newest):
+        upgrade = "upgrade mask-transformer"
+        return f"has format version {newest + 1}, and this release reads up to {newest}; {upgrade}"
+
     export = ["export", v1 / "prepared", v1 / "checkpoint.pt", "--out", v1 / "out"]
     state = torch.load(v1 / "checkpoint.pt")
-    state["task_state"]["format_version"] = 2
+    state["task_state"]["format_version"] = 3
     torch.save(state, v1 / "checkpoint.pt")
-    assert f"checkpoint.pt {advice}" in refusal(*export)
+    assert f"checkpoint.pt {advice(2)}" in refusal(*export)
     reseal(v1 / "prepared" / "prepared.json", format_version=2)
-    assert f"prepared {advice}" in refusal(*export)
-    reseal(v1 / "model" / "model.json", format_version=2)
-    assert f"model {advice}" in refusal("mask", "--model", v1 / "model")
+    assert f"prepared {advice(1)}" in refusal(*export)
+    reseal(v1 / "model" / "model.json", format_version=3)
+    assert f"model {advice(2)}" in refusal("mask", "--model", v1 / "model")
 
 
 class Touch:
@@ -224,5 +227,5 @@ def test_code_that_an_encoder_names_is_ignored(tiny_encoder, tmp_path, ran, fetc
     (folder / "config.json").write_text(
         json.dumps(json.loads((folder / "config.json").read_text()) | settings)
     )
-    assert type(load_pretrained(str(folder))[0]).__name__ == "BertForMaskedLM"
+    assert type(load_encoder(str(folder))[0]).__name__ == "BertForMaskedLM"
     assert not ran.exists() and not fetched

@@ -18,7 +18,7 @@ COMMANDS = [
 ]
 
 
-def test_the_before_and_after_lines_are_the_shipped_model_s():
+def test_the_before_and_after_lines_come_from_the_shipped_model():
     rows = re.findall(r"^\| (pos|neg) \| (.+?) \| (.+?) \| (.+?) \|$", README, re.MULTILINE)
     model = StyleTransfer.load("yelp", device="cpu")
     assert len(rows) >= 3
@@ -34,7 +34,7 @@ def test_the_pipe_prints_what_its_comment_says(tmp_path):
     assert (done.stdout, done.stderr) == (f"{wanted}\n", "")
 
 
-def test_the_commands_for_one_s_own_table_run(tmp_path, monkeypatch, command):
+def test_the_commands_for_a_table_of_labelled_texts_run(tmp_path, monkeypatch, command):
     write_synthetic_corpus(tmp_path / "corpus", train=60, valid=2, test=2)
     monkeypatch.chdir(tmp_path)
     for name, split in (("reviews.csv", "train"), ("new.csv", "test")):

@@ -1,7 +1,7 @@
 import json
+import re
 import shutil
 import subprocess
-import sys
 import time
 
 import pytest
@@ -14,13 +14,6 @@ from mask_transformer_plugin.inference.model_folder import MODEL_FORMAT
 
 def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-
-
-def test_help_imports_no_torch():
-    program = (
-        "import sys, mask_transformer_plugin.cli.main as m; m.build_parser(); print('torch' in sys.modules)"
-    )
-    assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "False\n"
 
 
 def test_transfer_writes_one_line_for_each_line_and_nothing_else(model_folder, corpus, tmp_path):
@@ -155,7 +148,7 @@ def test_a_damaged_model_is_named(model_folder, tmp_path, command, file):
 
 
 @pytest.mark.parametrize(
-    ("change", "cause"), [({"format_version": 2}, "upgrade"), ({"styles": ["a"]}, "model.json was changed")]
+    ("change", "cause"), [({"format_version": 3}, "upgrade"), ({"styles": ["a"]}, "model.json was changed")]
 )
 def test_a_newer_or_altered_manifest_is_refused(model_folder, tmp_path, command, change, cause):
     path = shutil.copytree(model_folder, tmp_path / "model") / "model.json"
@@ -178,3 +171,20 @@ def test_other_mistakes_are_named(model_folder, prepared, prepared_three, checkp
         (["prepare", prepared.with_name("corpus"), "--mask-share", 15, *out], "from 0 to 1; got 15"),
     ]:
         assert cause in command(*line, status=2).err
+
+
+def test_the_command_names_a_line_that_it_could_not_transfer(model_folder, tmp_path, command):
+    (tmp_path / "in").write_text("The soup was awful.\n\nThe waiter was rude.\n")
+    line = ["transfer", "--model", model_folder, "--to", "positive", "--keep", "/.*rude/", tmp_path / "in"]
+    printed = command(*line)
+    assert printed.out.endswith("\n\nThe waiter was rude.\n")
+    assert re.findall(r"line (\d): not transferred", printed.err) == ["3"]
+    records = list(map(json.loads, command(*line, "--json", "--nbest", 2).out.splitlines()))
+    assert [(each["flagged"], len(each["alternatives"])) for each in records] == [
+        (False, 1),
+        (False, 0),
+        (True, 0),
+    ]
+    assert "needs --json" in command(*line, "--nbest", 2, status=2).err
+    (tmp_path / "in").write_text("Fine.\nIt was [[bad.\n")
+    assert "line 2: a marked span is opened" in command(*line, "--marked", status=2).err

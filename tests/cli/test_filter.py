@@ -8,19 +8,19 @@ import os
 import re
 import sys
 import threading
-from argparse import Namespace
 from queue import Queue
 
 import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from mask_transformer_plugin.cli.inputs import read_texts
 
 from mask_transformer_plugin import StyleTransfer
 from mask_transformer_plugin.cli.colour import coloured, wants_colour
 from mask_transformer_plugin.cli.main import main
 from mask_transformer_plugin.editing.edits import Edit
+from mask_transformer_plugin.files.records import Input
+from mask_transformer_plugin.files.table import ReadingOptions
 from mask_transformer_plugin.inference.api import Result
 
 SWAPS = {"cold": "hot", "not ": "", "late": 'early, "fresh"', "dull": "良い"}
@@ -144,11 +144,10 @@ def test_a_workbook_gains_a_column_of_text_and_keeps_the_rest(transfer, tmp_path
     assert (after.active["A4"].number_format, after["Notes"]["A1"].value) == ("0.00", "From May")
 
 
-def test_json_and_read_texts_have_each_row_s_text(transfer, tmp_path):
+def test_json_and_the_input_reader_give_the_text_of_each_row(transfer, tmp_path):
     printed = transfer("id,text\n1,So cold.\n\n2,Fine.\n", "a.csv", "--json", "--color", "always")
     assert [json.loads(line)["text"] for line in printed.splitlines()] == ["So hot.", "Fine."]
-    args = Namespace(file=str(tmp_path / "a.csv"), text_column=None, sheet=None, encoding=None)
-    assert list(read_texts(args)) == ["So cold.", "Fine."]
+    assert list(Input(str(tmp_path / "a.csv"), ReadingOptions()).texts()) == ["So cold.", "Fine."]
 
 
 def test_a_file_is_replaced_only_on_request_and_only_when_whole(transfer, tmp_path):
@@ -166,7 +165,7 @@ def test_a_file_is_replaced_only_on_request_and_only_when_whole(transfer, tmp_pa
 def test_a_bad_row_of_a_file_is_named_before_any_work(transfer, swapper):
     table = "id,text,stars\n" + "1,It was cold.,2\n" * 2000 + "1,Cold, and late.,2\n"
     assert "line 2002 has 4 cells, and the table has 3 columns" in transfer(table, "a.csv", status=2)
-    assert "line 2: a mark is opened" in transfer("Fine.\nSo [[cold\n", "a.txt", "--marked", status=2)
+    assert "line 2: a marked span is opened" in transfer("Fine.\nSo [[cold\n", "a.txt", "--marked", status=2)
     assert swapper.batches.empty()
 
 

@@ -4,6 +4,7 @@ import pytest
 
 from mask_transformer_plugin import InputError
 from mask_transformer_plugin.corpus.corpus import hold_out_valid, read_corpus
+from mask_transformer_plugin.corpus.directions import number_directions
 from mask_transformer_plugin.files.input_file import read_lines, stream_lines
 
 
@@ -46,3 +47,9 @@ def test_a_held_out_split_shares_no_sentence_with_train(tmp_path):
     assert (len(splits["valid"]["a"]), len(splits["train"]["a"])) == (5, 190)
     assert not set(splits["valid"]["a"]) & set(splits["train"]["a"])
     assert (splits["valid"]["b"], splits["train"]["b"]) == (["given"], lines)
+
+
+def test_directions_are_numbered_by_source_then_target():
+    directions = number_directions("abc", {"a": 2, "c": 1})
+    expected = [("a", "b", [0, 1]), ("a", "c", [2, 3]), ("c", "a", [4]), ("c", "b", [5])]
+    assert [(source, target, list(ids)) for source, target, ids in directions] == expected

@@ -13,11 +13,10 @@ from pathlib import Path
 import pytest
 
 from mask_transformer_plugin.corpus.corpus import read_corpus
-from mask_transformer_plugin.corpus.download import PUBLISHED, RemoteFile, download_corpus
+from mask_transformer_plugin.corpus.download import PUBLISHED, PublishedCorpus, RemoteFile, download_corpus
 from mask_transformer_plugin.errors import InputError
-from mask_transformer_plugin.files.input_file import InputFile
 
-RECIPE = Path(__file__).parents[1] / "preprocess" / "download_corpus.py"
+RECIPE = Path(__file__).parents[2] / "preprocess" / "download_corpus.py"
 
 
 class Handler(http.server.BaseHTTPRequestHandler):
@@ -80,7 +79,7 @@ def contents(folder):
 def download_references(server, folder, tests, references):
     server.files.update(test=tests, reference=references)
     files = [RemoteFile("test", "test.txt"), RemoteFile("reference", "ref.txt", rewrites="test.txt")]
-    download_corpus(InputFile("tiny", server.url, files, "Made up."), folder)
+    download_corpus(PublishedCorpus("tiny", server.url, files, "Made up."), folder)
     return (folder / "ref.txt").read_text(encoding="utf-8")
 
 
@@ -107,7 +106,7 @@ def test_the_recipe_writes_the_corpus_layout(server, tmp_path, monkeypatch, name
 def test_checksums_are_those_of_git(server, tmp_path):
     server.files["hello"] = b"hello\n"
     file = RemoteFile("hello", "hello.txt", "ce013625030ba8dba906f756967f9e9ca394464a")  # git hash-object
-    download_corpus(InputFile("tiny", server.url, [file], "Made up."), tmp_path)
+    download_corpus(PublishedCorpus("tiny", server.url, [file], "Made up."), tmp_path)
     assert (tmp_path / "hello.txt").read_bytes() == b"hello\n"
 
 

@@ -11,7 +11,7 @@ from mask_transformer_plugin.corpus.synthetic import write_synthetic_corpus
 from mask_transformer_plugin.corpus.synthetic_grammar import STYLES
 from mask_transformer_plugin.errors import InputError
 
-RECIPE = Path(__file__).parents[1] / "preprocess" / "make_synthetic_corpus.py"
+RECIPE = Path(__file__).parents[2] / "preprocess" / "make_synthetic_corpus.py"
 SMALL = {"train": 20, "valid": 4, "test": 2}
 
 

@@ -3,19 +3,18 @@ from itertools import pairwise
 
 from hypothesis import given
 from hypothesis import strategies as st
-from support import join_words
 
 from mask_transformer_plugin.editing.edits import apply_edits, mask_edits, output_edits
 from mask_transformer_plugin.text.form import TextForm
 from mask_transformer_plugin.text.markup import find_markup
 from mask_transformer_plugin.text.sentences import split_sentences
-from mask_transformer_plugin.text.words import word_keys
+from mask_transformer_plugin.text.words import join_words, word_keys
 
 PROSE = TextForm(article_exceptions=["hour"])
 TOKENISED = TextForm(True, [".", ",", "!", "$"], ["n't", "'s"], "_num_", ["hour"])
 forms = st.sampled_from([PROSE, TOKENISED, replace(PROSE, lowercased=True)])
 
-SOUND = "a An hour egg Soup BAD I can't Didn’t it's was , ! $ 好 吃 😡".split()
+WELL_FORMED = "a An hour egg Soup BAD I can't Didn’t it's was , ! $ 好 吃 😡".split()
 HTML = ["<b>cold</b>", "<a href='x'>so bad</a>", "&amp;", "<br />", "\n", "c<i>ol</i>d"]
 MARKED = [*HTML, "**so bad**", "[inn](http://x.example)"]
 TOKENS = ["<mask>", "</s>", "<unk>", "▁", "_num_"]
@@ -27,7 +26,7 @@ def texts(*groups, separators=(" ", " ", "  ", "\t")):
     return st.lists(pairs.map("".join), min_size=1, max_size=9).map("".join)
 
 
-anything = st.one_of(st.text(), texts(SOUND, MARKED, TOKENS, GARBAGE, separators=("", " ")))
+anything = st.one_of(st.text(), texts(WELL_FORMED, MARKED, TOKENS, GARBAGE, separators=("", " ")))
 
 
 def rewritten(source, output, form):
@@ -57,13 +56,13 @@ def test_edits_of_any_text_are_ordered_and_hold_no_line_break(source, output, fo
     assert_well_formed(source, masks)
 
 
-@given(texts(SOUND, HTML), texts(SOUND), forms)
+@given(texts(WELL_FORMED, HTML), texts(WELL_FORMED), forms)
 def test_the_edited_text_says_what_the_generator_wrote(source, target, form):
     source, output = f"So {source}soup.", join_words(form.words(f"{target}egg."))
     assert said(rewritten(source, output, form), form) == said(output, form)
 
 
-@given(texts(SOUND, MARKED, TOKENS), texts(SOUND, TOKENS, GARBAGE), forms)
+@given(texts(WELL_FORMED, MARKED, TOKENS), texts(WELL_FORMED, TOKENS, GARBAGE), forms)
 def test_no_edit_touches_markup_or_a_look_alike_token(source, output, form):
     edits = output_edits(source, form.words(source), output, form)
     assert_well_formed(source, edits)
@@ -74,7 +73,7 @@ def test_no_edit_touches_markup_or_a_look_alike_token(source, output, form):
     assert "****" not in text and "[]" not in text
 
 
-@given(texts(SOUND), texts(SOUND, TOKENS, GARBAGE))
+@given(texts(WELL_FORMED), texts(WELL_FORMED, TOKENS, GARBAGE))
 def test_garbage_never_reaches_prose(source, output):
     text = rewritten(f"So {source}", output, TOKENISED).lower().replace("’", "'")
     assert not {"n't", "'s", "ca", "wo"} & set(text.replace(",", " ").split())

@@ -39,7 +39,7 @@ def cases(*rows):
     ("Bad soup.", "good soup", "Good soup."),
     ("It was good :)", "it was n't good : )", "It wasn't good :)"),
 )
-def test_a_tokenised_model_s_edits_are_spaced_like_the_source(source, output, expected):
+def test_edits_from_a_tokenised_model_are_spaced_like_the_source(source, output, expected):
     assert written(source, output) == expected
 
 
@@ -63,7 +63,7 @@ def test_a_tokenised_model_s_edits_are_spaced_like_the_source(source, output, ex
     ("It was cold.", "it was h\ufffdt .", "It was cold."),
     ("It was cold.", ".", "It was cold."),
 )
-def test_an_unsound_change_is_mended_or_left_out(source, output, expected):
+def test_an_ill_formed_change_is_repaired_or_left_out(source, output, expected):
     assert written(source, output) == expected
 
 
@@ -88,7 +88,7 @@ def test_an_unsound_change_is_mended_or_left_out(source, output, expected):
     ("We hate Noël's soup.", "we love noël soup .", "We love Noël soup."),
     ("Bad but we left.", "good . we left .", "Good. We left."),
 )
-def test_a_lower_cased_model_s_words_take_the_case_of_their_place(source, output, expected):
+def test_words_from_a_lower_cased_model_take_the_case_of_their_place(source, output, expected):
     assert written(source, output) == expected
 
 
@@ -106,7 +106,9 @@ def test_a_lower_cased_model_s_words_take_the_case_of_their_place(source, output
     ("ดี มาก", "ดีจัง มาก", "ดีจัง มาก"),
     ("ดี มาก", "ดี ไม่มาก", "ดี ไม่มาก"),
 )
-def test_a_cased_model_s_words_do_too_in_any_script(source, output, expected):
+def test_words_from_a_cased_model_take_the_case_and_spacing_of_their_place_in_any_script(
+    source, output, expected
+):
     assert written(source, output, PROSE) == expected
 
 
@@ -128,7 +130,7 @@ def test_an_article_next_to_an_edit_agrees(source, output, expected):
     assert written(source, output) == expected
 
 
-def test_the_pronoun_follows_the_whole_line_s_case():
+def test_the_pronoun_follows_the_case_of_the_whole_line():
     source = "We paid, and then we left."
     edits = output_edits(source, TOKENISED.words(source)[3:], "and then i left .", TOKENISED)
     assert apply_edits(source, edits) == "We paid, and then I left."
@@ -181,3 +183,15 @@ def test_an_edit_covers_only_what_changed():
 def test_a_run_of_masked_words_is_one_mask_unless_markup_parts_it(source, expected):
     edits = mask_edits(source, PROSE.words(source), [False, False, True, True, False, True, False])
     assert apply_edits(source, edits) == expected
+
+
+def test_a_kept_first_word_keeps_its_capital():
+    source, form = "Starbucks again", TextForm(lowercased=True)
+    edits = output_edits(source, form.words(source), "love starbucks again", form, kept={0})
+    assert apply_edits(source, edits) == "Love Starbucks again"
+
+
+def test_a_kept_word_is_not_spliced_over_when_a_longer_match_crosses_it():
+    source, form = "so ANA was very bad", TextForm(lowercased=True)
+    edits = output_edits(source, form.words(source), "was very bad ana", form, kept={1})
+    assert apply_edits(source, edits) == "was very bad ANA"

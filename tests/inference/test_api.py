@@ -1,4 +1,6 @@
+import re
 import shutil
+from itertools import permutations, product
 from statistics import fmean
 
 import pytest
@@ -7,13 +9,42 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mask_transformer_plugin import InputError, StyleTransfer
+from mask_transformer_plugin.corpus.synthetic_grammar import DOMAINS, SPOTS
 from mask_transformer_plugin.files.input_file import read_lines
 from mask_transformer_plugin.tasks.validation import words_kept
+
+
+def grammar_styles():
+    """The style of each phrase that the synthetic grammar gives to one of the two styles alone."""
+    things = [thing for domain in DOMAINS for thing in domain.things]
+    spots = [*SPOTS.values(), *(spot for thing in things for spot in (thing.adjectives, thing.verbs))]
+    styles = {phrase: style for spot in spots for style in ("negative", "positive") for phrase in spot[style]}
+    for own, other in permutations(("negative", "positive")):
+        negated = product(
+            ("wasn't", "weren't"), (phrase for thing in things for phrase in thing.adjectives[other])
+        )
+        styles |= dict.fromkeys(map(" ".join, negated), own)
+    return styles
+
+
+STYLE_OF = grammar_styles()
+STYLED = re.compile(rf"\b(?:{'|'.join(sorted(STYLE_OF, key=len, reverse=True))})\b")
+
+
+def styles_in(text):
+    """A judge that shares nothing with the ranker, which the search optimises."""
+    return {STYLE_OF[phrase] for phrase in STYLED.findall(text.lower())}
+
+
+@pytest.mark.parametrize("style", ["negative", "positive"])
+def test_the_word_lists_of_the_grammar_judge_its_own_sentences_rightly(corpus, style):
+    assert [line for line in read_lines(corpus / f"valid.{style}.txt") if styles_in(line) != {style}] == []
 
 
 @pytest.mark.parametrize("decoding", ["plain", "guided"])
 def test_a_trained_model_changes_the_style_and_keeps_the_content(model, negative, decoding):
     results = model.transfer(negative, to="positive", source_style="negative", decoding=decoding)
+    assert fmean(styles_in(result.text) == {"positive"} for result in results) >= 0.6
     assert fmean(result.confidence > 0.5 for result in results) >= 0.7
     assert fmean(words_kept(result.source.split(), result.text.split()) for result in results) >= 0.6
 
@@ -94,7 +125,7 @@ def test_bad_arguments_are_named(model, model_folder):
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
-def test_a_gpu_gives_the_cpu_s_outputs(model, model_folder, negative):
+def test_a_gpu_gives_the_same_outputs_as_the_cpu(model, model_folder, negative):
     on_gpu = StyleTransfer.load(model_folder, device="cuda").transfer(negative, to="positive")
     on_cpu = model.transfer(negative, to="positive")
     assert (

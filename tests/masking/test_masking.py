@@ -32,7 +32,7 @@ def lstm_by_hand(inputs, weights, suffix):
         yield state
 
 
-def test_equation_1_joins_each_word_s_forward_and_backward_state_whatever_the_padding():
+def test_equation_1_joins_the_forward_and_backward_state_of_each_word_whatever_the_padding():
     classifier = AttentionClassifier(["a", "b", "c"], num_styles=2, dim=3, layers=1)
     ids = classifier.encode([["a", "c", "b"], ["a"] * 5])
     vectors, weights = classifier.embedding(ids[0, :3]).detach().numpy(), classifier.lstm.state_dict()
@@ -165,7 +165,7 @@ def masked_by(masker, attention, ratios):
     return np.flatnonzero(choose_masks(score_words(np.array(attention), ratios, masker), settings)).tolist()
 
 
-def test_attention_mean_masks_the_words_above_the_sentence_s_mean():
+def test_attention_mean_masks_the_words_above_the_mean_of_their_sentence():
     assert masked_by("attention-mean", [0.3, 0.1, 0.21, 0.19, 0.2, 0.2], {1: 99}) == [0, 2]
 
 
@@ -178,7 +178,7 @@ def test_fusion_product_falls_back_on_attention(ratios, masked):
     assert masked_by("fusion-product", [0.1] * 6 + [0.4], ratios) == masked
 
 
-def test_mask_and_infill_s_equation_6_weighs_a_ratio_by_the_phrase_s_probability():
+def test_equation_6_of_mask_and_infill_weighs_a_ratio_by_the_probability_of_its_phrase():
     def chances(style, phrases):
         return [0.25 if phrase == ("lucky",) else 0.75 for phrase in phrases]
 

@@ -129,7 +129,7 @@ def test_the_filter_keeps_the_texts_below_the_threshold(show):
     assert contents(page, ".number:visible") == list("12345")
 
 
-def test_the_keyboard_reaches_each_words_scores_and_the_alternatives(show):
+def test_the_keyboard_reaches_the_scores_of_each_word_and_the_alternatives(show):
     page = show(TEXTS)
     page.locator("#threshold").focus()
     for key in ("Tab", "Enter", "Enter", "Enter"):
@@ -200,7 +200,7 @@ def test_a_higher_value_is_drawn_higher_between_round_ticks():
         ("--out notes.html/page.html", "bad", "Not a directory"),
         ("--out " + "x" * 250, "bad", "too long"),
         ("--out -", "bad", "standard output"),
-        ("--out page.html --marked", "fine\n[[bad", "in.txt, text 2: a mark is opened"),
+        ("--out page.html --marked", "fine\n[[bad", "in.txt, text 2: a marked span is opened"),
         ("--out new/page.html", " \n\n", "has no text"),
         ("--out page.html", "bad\n" * (MAX_TEXTS + 9), "in.txt, text 5,001: a report holds at most"),
         ("--out page.html", ("x" * 1000 + "\n") * (MAX_CHARACTERS // 900), "in.txt, text 1,001: a report"),

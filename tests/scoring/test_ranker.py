@@ -6,8 +6,10 @@ import torch
 from pytest import approx
 
 from mask_transformer_plugin.data.prepared import PreparedFolder
-from mask_transformer_plugin.scoring.ranker import StyleLanguageModel, Verdict
+from mask_transformer_plugin.scoring.protocols import CandidateScores
+from mask_transformer_plugin.scoring.ranker import StyleLanguageModel
 from mask_transformer_plugin.scoring.ranker_training import calibration_weights
+from mask_transformer_plugin.search.candidates import Candidate
 
 
 @pytest.fixture(scope="module")
@@ -25,13 +27,15 @@ def test_the_language_model_is_a_distribution_over_the_next_word_and_ignores_pad
 
 def test_the_ranker_knows_style_and_word_order(ranker):
     texts = ["the soup was awful .", "the soup was delicious .", "delicious was the . soup"]
-    awful, delicious, shuffled = ranker.read([text.split() for text in texts])
+    awful, delicious, shuffled = ranker.score([Candidate(text, tuple(text.split())) for text in texts])
     assert awful.confidence(0) > 0.9 and delicious.confidence(1) > 0.9
     assert delicious.words[1].sum() > shuffled.words[1].sum() + 5
 
 
 def test_log_odds_set_a_style_against_all_the_others():
-    assert Verdict(np.log([0.1, 0.6, 0.3]), np.zeros((3, 1))).log_odds(1) == approx(math.log(0.6 / 0.4))
+    assert CandidateScores(np.log([0.1, 0.6, 0.3]), np.zeros((3, 1)), []).log_odds(1) == approx(
+        math.log(0.6 / 0.4)
+    )
 
 
 def test_calibration_cools_an_overconfident_network_and_ignores_a_useless_one():

@@ -1,35 +1,32 @@
-"""Guided decoding and the user's controls, on a model that has learnt the synthetic corpus."""
+"""Guided decoding and the user's constraints, on a model that has learnt the synthetic corpus."""
 
-import json
 import re
 from collections import Counter
+from dataclasses import replace
 from statistics import fmean
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
-import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from mask_transformer_plugin.decoding.filling import Filling
 
 from mask_transformer_plugin import InputError
-from mask_transformer_plugin.editing.edits import apply_edits, mask_edits, output_edits
-from mask_transformer_plugin.inference import pipeline as rewriting
+from mask_transformer_plugin.editing.edits import apply_edits, mask_edits
 from mask_transformer_plugin.inference.model_folder import load_model
-from mask_transformer_plugin.methods.transformer.span_search import SpanSearch
-from mask_transformer_plugin.nn.batching import pad_tokens
-from mask_transformer_plugin.search import guided
-from mask_transformer_plugin.search.candidates import Plan, Request
-from mask_transformer_plugin.search.constraints import Controls
-from mask_transformer_plugin.search.mask_sets import first_plans, wider_plans
-from mask_transformer_plugin.search.objective import leftover, phrase_overlap, phrases
+from mask_transformer_plugin.inference.pipeline import Pipeline
+from mask_transformer_plugin.masking.masker import WordMasks
+from mask_transformer_plugin.search.candidates import Candidate, MaskSet, Request
+from mask_transformer_plugin.search.constraints import Constraints
+from mask_transformer_plugin.search.guided import GuidedSearch
+from mask_transformer_plugin.search.mask_sets import first_mask_sets, wider_mask_sets
+from mask_transformer_plugin.search.objective import FeatureTable, SearchObjective, Weights, residual_style
+from mask_transformer_plugin.search.options import SearchOptions
 from mask_transformer_plugin.tasks.validation import words_kept
 from mask_transformer_plugin.text.form import TextForm
 from mask_transformer_plugin.text.marked_spans import take_marked_spans
 from mask_transformer_plugin.text.sentences import split_sentences
-from mask_transformer_plugin.text.subwords import EOS
-from mask_transformer_plugin.text.word_lists import WordList
-from mask_transformer_plugin.text.words import split_words
+from mask_transformer_plugin.text.words import split_words, word_keys
 
 BOTH = pytest.mark.parametrize("decoding", ["plain", "guided"])
 TWO_FAULTS = "The soup was awful and the waiter was rude."
@@ -44,51 +41,54 @@ def positive(model):
     return transfer
 
 
+def request_for(text):
+    words = split_words(text)
+    masks = WordMasks([0.0] * len(words), [False] * len(words))
+    return Request(text, words, text, tuple(word_keys(words)), 0, 1, masks)
+
+
+def requests_for(rewriter, texts):
+    pipeline = Pipeline(rewriter, SearchOptions(), Constraints(rewriter.analyser))
+    return [request for _, (request,) in pipeline.requests(texts, 0, 1, longest=None)]
+
+
+@pytest.fixture(scope="module")
+def rewriter(model_folder):
+    return load_model(model_folder).rewriter
+
+
 def share_kept(results):
     return fmean(words_kept(result.source.split(), result.text.split()) for result in results)
 
 
-def test_the_span_search_scores_each_fill_and_its_closing_token_as_the_generator_does(model_folder):
-    model = load_model(model_folder)
-    preprocessor, generator = model.preprocessor, model.generator
-    (sentence,) = preprocessor.mask([split_words("The soup was awful, Zoë.")], 0)
-    masked = Plan(frozenset([3])).apply(sentence)
-    (found,) = SpanSearch(generator, preprocessor.subwords, beam=4)([masked], [1])
-    assert len({tuple(each.tokens) for each in found}) == 4
-    before, after = (sum(map(len, words)) for words in (sentence.words[:3], sentence.words[4:]))
-    for tokens, score in found:
-        assert re.fullmatch("The soup was.*, Zoë.", preprocessor.subwords.decode(tokens))
-        logits, _ = generator(pad_tokens([masked.masked_tokens(1)]), None, pad_tokens([[EOS, *tokens]]))
-        chosen = logits[0].log_softmax(dim=-1)[torch.arange(len(tokens)), tokens]
-        assert score == pytest.approx(chosen[before : len(tokens) - after + 1].sum().item(), abs=1e-3)
+def test_only_words_that_clearly_favour_the_source_style_count_as_residual_style():
+    assert residual_style(np.array([2.0, 0.3, -5.0, 1.0])) == 2
 
 
-def test_phrase_overlap_is_the_geometric_mean_of_f1_over_four_lengths():
-    by_hand = (0.81 * 0.76 * (2 / 3 + 0.01) * 0.51) ** 0.25  # 4 of 5, 3 of 4, 2 of 3, 1 of 2
-    assert phrase_overlap(phrases(tuple("abcde")), phrases(tuple("abcdx"))) == pytest.approx(by_hand)
+def test_masks_widen_only_where_the_style_has_not_changed(rewriter, negative):
+    scorers, options = rewriter.analyser.scorers, SearchOptions()
+    features, iterations, scored = FeatureTable(scorers.statistics, 0, 1), Counter(), {}
 
+    class RecordingMeaning:
+        def compare(self, sources, outputs):
+            meanings = scorers.meaning.compare(sources, outputs)
+            for source, output, scores, meaning in zip(
+                sources, outputs, scorers.score(outputs), meanings, strict=True
+            ):
+                objective = SearchObjective(source, features, options.strength, Weights())
+                scored.setdefault(source.keys, []).append(objective.score(output.keys, scores, meaning))
+            return meanings
 
-def test_a_phrase_that_is_written_twice_costs_overlap():
-    source, once, twice = (phrases(tuple(text)) for text in ("abcdx", "abcd", "abcdcd"))
-    assert phrase_overlap(source, twice) < 0.8 * phrase_overlap(source, once)
+    def fill(cases):
+        asked = {request.keys for request, _ in cases}
+        assert not any(max(scored[keys]).has_changed for keys in asked & scored.keys())
+        iterations.update(asked)
+        return rewriter.fill(cases, options)
 
-
-def test_only_words_that_lean_clearly_to_the_source_style_are_left_over():
-    assert leftover(np.array([2.0, 0.3, -5.0, 1.0])) == 2
-
-
-def test_masks_widen_only_where_the_style_has_not_changed(positive, negative, monkeypatch):
-    asked, next_plans = [], guided._Progress.next_plans
-
-    def recording(self):
-        asked.append((self.request.keys, self.has_changed))
-        return next_plans(self)
-
-    monkeypatch.setattr(guided._Progress, "next_plans", recording)
-    easy, hard, *_ = positive("The soup was awful.", TWO_FAULTS, *negative)
-    rounds = Counter(keys for keys, _ in asked).values()
-    assert not any(has_changed for _, has_changed in asked) and min(rounds) == 1 < max(rounds)
-    assert easy.text.startswith("The soup was") and not easy.flagged
+    search = GuidedSearch(fill, replace(scorers, meaning=RecordingMeaning()), options)
+    (easy,), (hard,), *_ = search(requests_for(rewriter, ["The soup was awful.", TWO_FAULTS, *negative]))
+    assert min(iterations.values()) == 1 < max(iterations.values())
+    assert easy.text.startswith("The soup was") and easy.confidence >= 0.5
     assert not re.search("awful|rude", hard.text) and "soup" in hard.text and "waiter" in hard.text
 
 
@@ -100,26 +100,26 @@ def test_deleting_is_always_a_candidate(positive):
 @pytest.mark.parametrize(("text", "masked"), [("a b.", "a b <mask>."), ("a b", "a b <mask>")])
 def test_a_phrase_may_be_added_at_the_end(text, masked):
     words = split_words(text)
-    plan = first_plans(Request(None, tuple(word.text for word in words), 1), [0, 1])[-1]
-    assert apply_edits(text, mask_edits(text, words, [False] * len(words), plan.gaps)) == masked
+    masks = first_mask_sets(request_for(text), [0, 1])[-1]
+    assert apply_edits(text, mask_edits(text, words, [False] * len(words), masks.gaps)) == masked
 
 
 def test_a_sentence_that_passes_as_it_is_may_stay(positive):
     assert positive("The soup was delicious.").text == "The soup was delicious."
 
 
-def test_a_wider_beam_tries_more(positive, negative, monkeypatch):
-    counts, fill = Counter(), Filling.__call__
+def test_a_wider_beam_tries_more(rewriter, negative):
+    def fills_tried(options):
+        tried = []
 
-    def counting(self, cases):
-        filled = fill(self, cases)
-        counts[self._controls.beam] += sum(map(len, filled))
-        return filled
+        def fill(cases):
+            tried.extend(filled := rewriter.fill(cases, options))
+            return filled
 
-    monkeypatch.setattr(Filling, "__call__", counting)
-    for beam in (2, 10):
-        positive(*negative, beam=beam)
-    assert counts[10] > 2 * counts[2] > 0
+        GuidedSearch(fill, rewriter.analyser.scorers, options)(requests_for(rewriter, negative))
+        return sum(map(len, tried))
+
+    assert fills_tried(SearchOptions(beam=10)) > 2 * fills_tried(SearchOptions(beam=2)) > 0
 
 
 @BOTH
@@ -158,41 +158,18 @@ def test_any_kept_text_survives_plain_decoding(model, name):
 
 
 @BOTH
-def test_a_kept_phrase_survives_across_a_sentence_s_end(positive, decoding):
+def test_a_kept_phrase_survives_across_a_sentence_boundary(positive, decoding):
     text = "The soup was awful. The waiter was rude."
     assert "awful. The" in positive(text, keep=["awful. The"], decoding=decoding).text
 
 
-def test_a_named_number_is_not_every_number():
-    numbers = WordList("add", ["1"], TextForm(number_placeholder="_num_"))
-    assert numbers.find("1 star, 45 minutes") == [(0, 1)]
-
-
 def test_a_clitic_is_never_parted_from_its_stem():
-    request = Request(None, ("i", "ca", "n't", "go"), 1, clitics=frozenset([2]))
-    plans = first_plans(request, [2, 3, 1]) + wider_plans(request, Plan(frozenset([3])), [2])
-    assert Plan(frozenset([1, 2])) in plans and Plan(frozenset([1, 2, 3])) in plans
-    assert all((1 in plan.words or 2 not in plan.words) and 2 not in plan.gaps for plan in plans)
+    request = request_for("i ca n't go")._replace(clitics=frozenset([2]))
+    mask_sets = first_mask_sets(request, [2, 3, 1]) + wider_mask_sets(request, MaskSet(frozenset([3])), [2])
+    assert MaskSet(frozenset([1, 2])) in mask_sets and MaskSet(frozenset([1, 2, 3])) in mask_sets
+    assert all((1 in masks.words or 2 not in masks.words) and 2 not in masks.gaps for masks in mask_sets)
     text, form = "we really didn't go", TextForm(clitics=["n't"])
     assert [len(words) for words in split_sentences(text, form.words(text), longest=3)] == [4, 1]
-
-
-@pytest.mark.parametrize(
-    ("text", "addresses"),
-    [
-        ("see (rude.com), Rude.COM or a.co.uk/bad now", ["rude.com", "Rude.COM", "a.co.uk/bad"]),
-        ("awful...but bad..no", []),
-    ],
-)
-def test_addresses_are_told_from_prose(model_folder, text, addresses):
-    found = Controls(load_model(model_folder).preprocessor, "guided").find(text)
-    assert [text[start:end] for start, end in found.addresses] == addresses
-
-
-def test_a_kept_first_word_keeps_its_capital():
-    source, form = "Starbucks again", TextForm(lowercased=True)
-    edits = output_edits(source, form.words(source), "love starbucks again", form, kept={0})
-    assert apply_edits(source, edits) == "Love Starbucks again"
 
 
 def test_naming_the_target_as_the_source_changes_nothing(model):
@@ -200,11 +177,11 @@ def test_naming_the_target_as_the_source_changes_nothing(model):
 
 
 def test_names_numbers_addresses_and_unknown_words_survive_unasked(positive):
-    facts = ["Noël Okafor", "4.50", "221B", "help@soup.example", "https://soup.example/the?was=1", "borscht"]
-    for result, fact in zip(
-        positive(*(f"The {fact} was awful." for fact in facts), strength=1), facts, strict=True
+    tokens = ["Noël Okafor", "4.50", "221B", "help@soup.example", "https://soup.example/the?was=1", "borscht"]
+    for result, token in zip(
+        positive(*(f"The {token} was awful." for token in tokens), strength=1), tokens, strict=True
     ):
-        assert fact in result.text and "awful" not in result.text
+        assert token in result.text and "awful" not in result.text
 
 
 @BOTH
@@ -221,27 +198,8 @@ def test_addresses_blobs_lone_numbers_and_tabs_stay(positive, decoding):
     assert columns.text.startswith("1\t") and columns.text.endswith("\t0") and columns.text.count("\t") == 3
 
 
-def test_the_confidence_is_that_of_the_text_that_is_returned(positive, monkeypatch):
-    assert not positive("The soup was awful.").flagged
-    monkeypatch.setattr(rewriting, "output_edits", lambda *_: [])  # as if no change could be made sound
-    assert positive("The soup was awful.").flagged
-
-
-def test_overlapping_matches_cover_their_words_and_no_others(model_folder):
-    preprocessor, text = load_model(model_folder).preprocessor, "a bb c d ee f g"
-    controls, words = Controls(preprocessor, "guided", add=["a bb c", "bb", "/e f/"]), split_words(text)
-    request = controls.request(controls.find(text), words, preprocessor.mask([words], 0)[0], 1)
-    assert request.required == {0, 1, 2, 4, 5}
-
-
-def test_a_kept_word_is_not_spliced_over_when_a_longer_match_crosses_it():
-    source, form = "so ANA was very bad", TextForm(lowercased=True)
-    edits = output_edits(source, form.words(source), "was very bad ana", form, kept={1})
-    assert apply_edits(source, edits) == "was very bad ANA"
-
-
 @BOTH
-def test_marks_are_the_only_masks(positive, decoding):
+def test_marked_spans_are_the_only_masks(positive, decoding):
     result = positive(
         "The soup was awful and the waiter was [[rude]]. The bread was awful.", marked=True, decoding=decoding
     )
@@ -250,7 +208,7 @@ def test_marks_are_the_only_masks(positive, decoding):
     assert result.text.endswith(". The bread was awful.")
 
 
-def test_marks_are_found_and_are_plain_text_unless_asked_for(model):
+def test_marked_spans_are_found_and_are_plain_text_unless_asked_for(model):
     assert take_marked_spans("[[a b]] c [[[d]]]") == ("a b c [d]", [(0, 3), (7, 8)])
     assert model.transfer(["The [[soup]] was awful."], "positive")[0].source == "The [[soup]] was awful."
 
@@ -263,31 +221,6 @@ def test_an_added_word_is_masked_and_a_banned_one_is_never_written(positive, dec
     favourite = free.text.split()[-1].strip(".!")
     banned = positive(free.source, ban=[favourite], decoding=decoding)
     assert favourite not in banned.text and "awful" not in banned.text
-
-
-def test_a_warning_does_not_start_on_the_progress_bar_s_line(model_folder, tmp_path, command, monkeypatch):
-    for name, value in {"_BAR_DELAY": 0, "_BAR_INTERVAL": 0, "_FIRST_BATCH": 1, "_LARGEST_BATCH": 1}.items():
-        monkeypatch.setattr(f"mask_transformer_plugin.cli.line_filter.{name}", value)
-    (tmp_path / "in").write_text("The soup was awful.\nThe waiter was rude.\n")
-    line = ["transfer", "--model", model_folder, "--to", "positive", "--keep", "/.*rude/", tmp_path / "in"]
-    assert re.search(r"(?s)1/2.*[\r\n]warning: ", command(*line).err)
-
-
-def test_the_command_names_a_line_that_it_could_not_transfer(model_folder, tmp_path, command):
-    (tmp_path / "in").write_text("The soup was awful.\n\nThe waiter was rude.\n")
-    line = ["transfer", "--model", model_folder, "--to", "positive", "--keep", "/.*rude/", tmp_path / "in"]
-    printed = command(*line)
-    assert printed.out.endswith("\n\nThe waiter was rude.\n")
-    assert re.findall(r"line (\d): not transferred", printed.err) == ["3"]
-    records = list(map(json.loads, command(*line, "--json", "--nbest", 2).out.splitlines()))
-    assert [(each["flagged"], len(each["alternatives"])) for each in records] == [
-        (False, 1),
-        (False, 0),
-        (True, 0),
-    ]
-    assert "needs --json" in command(*line, "--nbest", 2, status=2).err
-    (tmp_path / "in").write_text("Fine.\nIt was [[bad.\n")
-    assert "line 2: a mark is opened" in command(*line, "--marked", status=2).err
 
 
 @pytest.mark.parametrize(
@@ -304,6 +237,26 @@ def test_the_command_names_a_line_that_it_could_not_transfer(model_folder, tmp_p
         ("It was [[ ]] bad.", {"marked": True}, "holds no word"),
     ],
 )
-def test_bad_controls_are_named(positive, text, options, cause):
+def test_bad_options_and_constraints_are_named(positive, text, options, cause):
     with pytest.raises(InputError, match=cause):
         positive(text, **options)
+
+
+def test_a_new_meaning_scorer_decides_between_fills(rewriter):
+    outputs = ["The soup was delicious.", "The soup was tasty."]
+
+    def fill(cases):
+        keys_of, only = rewriter.preprocessor.keys_of, MaskSet(frozenset([3]))
+        return [
+            [Candidate(text, keys_of(text), masks) for text in outputs if masks == only] for _, masks in cases
+        ]
+
+    for wanted in outputs:
+        meaning = SimpleNamespace(
+            compare=lambda _, found, wanted=wanted: [float(each.text == wanted) for each in found]
+        )
+        search = GuidedSearch(
+            fill, replace(rewriter.analyser.scorers, meaning=meaning), SearchOptions(beam=10)
+        )
+        ((best,),) = search(requests_for(rewriter, ["The soup was awful."]))
+        assert best.text == wanted

@@ -134,7 +134,9 @@ def test_interactive_masks_raw_text_and_picks_the_other_style(
     assert len(tagged(output, "D")) == 3
 
 
-def test_guided_generate_follows_its_controls_as_the_api_does(prepared, corpus, checkpoint, model, tmp_path):
+def test_guided_generate_follows_its_constraints_as_the_api_does(
+    prepared, corpus, checkpoint, model, tmp_path
+):
     sources = read_lines(corpus / "test.negative.txt")
     free = model.transfer(sources, "positive", source_style="negative", strength=0.8)
     lists = {
@@ -152,7 +154,9 @@ def test_guided_generate_follows_its_controls_as_the_api_does(prepared, corpus, 
     assert results[0].text != free[0].text and results[1].text != free[1].text
 
 
-def test_interactive_follows_marks_and_leaves_the_target_style_alone(prepared, checkpoint, model, tmp_path):
+def test_interactive_follows_marked_spans_and_leaves_the_target_style_alone(
+    prepared, checkpoint, model, tmp_path
+):
     lines = [
         "The soup was [[bland]].",
         "The soup was [[awful]].",
@@ -226,7 +230,7 @@ def test_two_processes_train_and_resume_with_identical_replicas(prepared_three, 
     launch = ["--nproc-per-node", 2, "--master-addr", "127.0.0.1", "--master-port", free_port()]
     line = [
         *launch,
-        ROOT / "tests/traced_train.py",
+        ROOT / "tests/tasks/traced_train.py",
         prepared_three,
         *PLUGIN,
         *TINY_RUN,

@@ -1,14 +1,23 @@
 """Training and decoding in 16 bits, and on a GPU where there is one."""
 
 import math
-from contextlib import nullcontext
 
 import pytest
 import torch
-from support import PLUGIN, SHORT_ROUNDS, TINY_RUN, build_trainer, run, same_weights, snapshot, tiny_infill
+from support import (
+    PLUGIN,
+    SHORT_ROUNDS,
+    STORED,
+    TINY_RUN,
+    build_trainer,
+    run,
+    same_weights,
+    snapshot,
+    tiny_infill,
+)
 
 from mask_transformer_plugin import InputError, StyleTransfer
-from mask_transformer_plugin.inference.model_folder import Model
+from mask_transformer_plugin.inference.model_folder import load_model
 from mask_transformer_plugin.nn import devices
 
 VARIABLE = "MASK_TRANSFORMER_CPU_PRECISION"
@@ -20,7 +29,7 @@ def options(request, monkeypatch):
     """A tiny model of each method, on a schedule that has every phase within six updates."""
     if request.param == "transformer":
         return [*TINY_RUN, *SHORT_ROUNDS]
-    monkeypatch.setattr("mask_transformer_plugin.criterions.soft_sampling._CLASSIFIER_SENTENCES", 12)
+    monkeypatch.setattr("mask_transformer_plugin.methods.infill.soft_sampling._CLASSIFIER_SENTENCES", 12)
     encoder = request.getfixturevalue("tiny_encoder")
     return [*tiny_infill(encoder), "--criterion", "style_discriminator", "--reconstruction-updates", 2]
 
@@ -80,17 +89,30 @@ def test_under_fp16_an_overflow_is_left_to_fairseq(prepared_three):
     assert not loss.isfinite()
 
 
-@pytest.mark.parametrize("precision", ["autocast", "half"])
-def test_both_decodings_run_in_16_bits(prepared_three, options, precision):
-    trainer, _ = build_trainer(prepared_three, model=options)
-    generator = trainer.get_model().eval()
-    model = StyleTransfer(
-        Model(trainer.task.preprocessor, generator.half() if precision == "half" else generator, 20)
-    )
-    with torch.autocast("cpu") if precision == "autocast" else nullcontext():
-        for decoding in ("plain", "guided"):
-            results = model.transfer(TEXTS, "positive", source_style="negative", decoding=decoding)
-            assert [0 <= result.confidence <= 1 for result in results] == [True, True]
+@pytest.mark.parametrize("precision", [torch.bfloat16, torch.half])
+@pytest.mark.parametrize("method", ["transformer", "infill"])
+def test_both_decodings_write_in_16_bits_what_they_write_in_32(model_folder, negative, method, precision):
+    loaded = load_model(model_folder if method == "transformer" else STORED / "v1" / "infill-model")
+    network, seen = loaded.rewriter.network, set()
+
+    def transfer(decoding):
+        return StyleTransfer(loaded).transfer(
+            negative[:20], "positive", source_style="negative", decoding=decoding
+        )
+
+    exact = {decoding: transfer(decoding) for decoding in ("plain", "guided")}
+    linear = next(part for part in network.modules() if isinstance(part, torch.nn.Linear))
+    linear.register_forward_hook(lambda module, inputs, output: seen.add(output.dtype))
+    if precision == torch.half:
+        network.half()
+    for decoding, wanted in exact.items():
+        with torch.autocast("cpu", enabled=precision == torch.bfloat16):
+            pairs = list(zip(transfer(decoding), wanted, strict=True))
+        same = [(found, full) for found, full in pairs if found.text == full.text]
+        assert len(same) >= 0.8 * len(pairs), decoding  # numerical ties aside
+        assert all(found.confidence == pytest.approx(full.confidence, abs=0.05) for found, full in same)
+        assert any(found.edits for found, _ in same)
+    assert seen == {precision}
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")

@@ -1,5 +1,6 @@
 import math
 from collections import Counter
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -7,9 +8,9 @@ from pytest import approx
 from support import SHORT_ROUNDS, TINY_RUN, build_trainer, parse_training, same_weights, snapshot
 
 from mask_transformer_plugin import InputError
+from mask_transformer_plugin.methods.registry import method_named
 from mask_transformer_plugin.methods.schedule import Schedule
-from mask_transformer_plugin.tasks.progress import work
-from mask_transformer_plugin.training.time_budget import fit_schedule
+from mask_transformer_plugin.methods.transformer.adversarial import PHASE_COSTS
 
 PAPER = ["--arch", "mask_transformer", "--criterion", "style_discriminator"]
 
@@ -40,7 +41,7 @@ def test_each_update_moves_one_network_and_leaves_the_other_bit_for_bit(prepared
     assert moved == list("GGD" + "DDG" * 2)
 
 
-def test_zero_gradients_do_not_move_the_resting_network(prepared):
+def test_zero_gradients_do_not_move_the_frozen_network(prepared):
     trainer, batches = build_trainer(prepared, *SHORT_ROUNDS)
     for _ in range(2):  # gives Adam momentum
         trainer.train_step([next(batches)])
@@ -77,7 +78,7 @@ def test_the_bare_line_gets_an_optimizer_a_batch_size_and_an_end(prepared):
     assert (args.best_checkpoint_metric, args.maximize_best_checkpoint_metric) == ("transfer_score", True)
 
 
-def test_the_user_s_flags_win(prepared):
+def test_given_flags_win_over_defaults_and_presets(prepared):
     flags = "--optimizer sgd --lr-scheduler fixed --lr 0.25 --max-tokens 500 --clip-norm 0 --max-update 100"
     more = ["--best-checkpoint-metric", "loss", "--preset", "paper", "--generator-steps", 7, "--dropout", 0.3]
     args = parse_training(prepared, *PAPER, *flags.split(), *more)
@@ -88,7 +89,7 @@ def test_the_user_s_flags_win(prepared):
 
 @pytest.mark.parametrize("optimizer", ["adam", "adafactor"])
 @pytest.mark.parametrize("scheduler", ["fixed", "inverse_sqrt"])
-def test_fairseq_s_own_optimizers_and_schedulers_work(prepared, optimizer, scheduler):
+def test_stock_optimizers_and_schedulers_work(prepared, optimizer, scheduler):
     trainer, batches = build_trainer(
         prepared, *SHORT_ROUNDS, "--optimizer", optimizer, "--lr-scheduler", scheduler
     )
@@ -99,7 +100,7 @@ def test_fairseq_s_own_optimizers_and_schedulers_work(prepared, optimizer, sched
     assert not same_weights(before, snapshot(trainer.model))
 
 
-def test_the_paper_s_settings_are_available_by_name(prepared_three):
+def test_the_settings_of_the_paper_are_available_by_name(prepared_three):
     args = parse_training(prepared_three, *PAPER, "--preset", "paper")
     assert (args.discriminator_steps, args.generator_steps, args.batch_size) == (10, 5, 3 * 64)
     assert args.lr == [args.generator_lr] == [args.discriminator_lr] == [1e-4]
@@ -118,17 +119,17 @@ def test_max_epoch_plans_for_whole_epochs(prepared, batch):
     assert options.max_update == 2 * math.ceil(len(batches) / options.update_freq[0])
 
 
-def test_fairseq_s_default_criterion_only_reconstructs(prepared):
+def test_the_default_criterion_only_reconstructs(prepared):
     args = parse_training(prepared, *TINY_RUN)
     assert args.reconstruction_updates == args.max_update > 0
 
 
-def test_a_run_can_start_from_another_run_s_generator(prepared, checkpoint):
+def test_a_run_can_start_from_the_generator_of_another_run(prepared, checkpoint):
     sizes = ["--embed-dim", 64, "--ffn-dim", 128, "--encoder-layers", 2]
     start = ["--criterion", "style_discriminator", "--init-generator", checkpoint]
     trainer, _ = build_trainer(prepared, *start, *sizes)
     assert same_weights(snapshot(trainer.model), torch.load(checkpoint)["model"])
-    assert trainer.task.schedule.reconstruction_updates == 0
+    assert trainer.task.cfg.reconstruction_updates == 0
     with pytest.raises(InputError, match="other sizes"):
         build_trainer(prepared, *start, *sizes, "--attention-heads", 8)
 
@@ -152,7 +153,8 @@ def test_bad_options_are_named(prepared, flags, cause):
 
 @pytest.mark.parametrize("affordable", [300, 5000])
 def test_a_time_budget_is_used_and_not_exceeded(prepared, affordable):
-    plan = fit_schedule(parse_training(prepared, *PAPER), affordable, sentences=100_000)
+    large = SimpleNamespace(counts=lambda split: [50_000, 50_000])
+    plan = method_named("transformer").fit_to_budget(parse_training(prepared, *PAPER), affordable, large)
     args = parse_training(prepared, *PAPER, *plan)
-    assert 0.9 * affordable < work(Schedule.from_options(args), args.max_update) <= affordable
+    assert 0.9 * affordable < Schedule.from_options(args).cost(args.max_update, PHASE_COSTS) <= affordable
     assert args.rounds > 0

@@ -3,11 +3,10 @@ from itertools import pairwise
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import join_words
 
 from mask_transformer_plugin.text.form import TextForm
 from mask_transformer_plugin.text.sentences import sentence_spans, split_sentences
-from mask_transformer_plugin.text.words import split_words
+from mask_transformer_plugin.text.words import join_words, split_words
 
 pieces = st.sampled_from([*'Ab.!?。好 \n"(😀\ud800\0', "Cold", "<br />", "<b>", "**", "&amp;"])
 documents = st.one_of(st.text(), st.lists(pieces, max_size=30).map("".join))
@@ -62,7 +61,7 @@ def test_an_overlong_sentence_is_cut_after_a_clause_and_never_before_a_clitic(ex
 
 
 @given(documents)
-def test_any_document_s_sentences_are_ordered_and_hold_all_its_words(text):
+def test_the_sentences_of_any_document_are_ordered_and_hold_all_its_words(text):
     spans = sentence_spans(text)
     assert all(first[1] <= second[0] for first, second in pairwise(spans))
     assert all(text[start:end] == text[start:end].strip() != "" for start, end in spans)
@@ -71,7 +70,7 @@ def test_any_document_s_sentences_are_ordered_and_hold_all_its_words(text):
 
 
 @given(documents, st.integers(1, 8))
-def test_any_line_s_pieces_hold_each_word_once_and_are_short(text, longest):
+def test_the_parts_of_any_line_hold_each_word_once_and_are_short(text, longest):
     words = TextForm(clitics=["n't"]).words(text)
     pieces = list(split_sentences(text, words, longest))
     assert [word[:3] for piece in pieces for word in piece] == [word[:3] for word in words]

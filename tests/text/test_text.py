@@ -5,16 +5,13 @@ from dataclasses import asdict
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import join_words
 
-from mask_transformer_plugin.corpus.directions import number_directions
 from mask_transformer_plugin.files.input_file import read_lines
-from mask_transformer_plugin.nn.batching import batches_by_length
 from mask_transformer_plugin.text.form import TextForm
 from mask_transformer_plugin.text.markup import find_markup
 from mask_transformer_plugin.text.sentences import split_sentences
 from mask_transformer_plugin.text.subwords import Subwords
-from mask_transformer_plugin.text.words import split_words
+from mask_transformer_plugin.text.words import join_words, split_words, typed_text
 
 TOKENISED = ["we did n't like it , at all .", "it 's _num_ miles away ."] * 20
 SUBWORDS = Subwords.train(map(split_words, TOKENISED), size=300, num_styles=2)
@@ -55,7 +52,7 @@ def test_text_that_looks_like_a_control_token_stays_text():
     assert min(tokens) >= SUBWORDS.first_text_id
 
 
-def test_prose_is_brought_into_a_tokenised_corpus_s_form_with_its_own_offsets():
+def test_prose_is_brought_into_the_form_of_a_tokenised_corpus_with_its_own_offsets():
     text = "We DIDN’T wait 45 minutes, it's late."
     words = TextForm.detect(map(split_words, TOKENISED)).words(text)
     assert join_words(words) == "we did n't wait _num_ minutes , it 's late ."
@@ -66,7 +63,7 @@ def test_a_corpus_of_prose_changes_nothing():
     assert TextForm.detect(map(split_words, ["We didn't wait 45 minutes."] * 20)) == TextForm(False, [], [])
 
 
-def test_yelp_s_form_is_detected(yelp):
+def test_the_form_of_yelp_is_detected(yelp):
     form = TextForm.detect(map(split_words, read_lines(yelp / "valid.neg.txt")))
     assert join_words(form.words("We can't pay $12, sorry!")) == "we ca n't pay $ _num_ , sorry !"
 
@@ -87,17 +84,7 @@ def test_a_line_is_cut_into_sentences_of_bounded_length(sentences):
     assert list(map(join_words, parts)) == [sentence.strip() for sentence in sentences]
 
 
-def test_batches_stay_within_their_tokens_and_hold_everything():
-    assert list(batches_by_length([5, 1, 20, 2, 5], 10)) == [[1, 3], [0, 4], [2]]
-
-
-def test_directions_are_numbered_by_source_then_target():
-    directions = number_directions("abc", {"a": 2, "c": 1})
-    expected = [("a", "b", [0, 1]), ("a", "c", [2, 3]), ("c", "a", [4]), ("c", "b", [5])]
-    assert [(source, target, list(ids)) for source, target, ids in directions] == expected
-
-
-def test_a_corpus_s_articles_and_their_exceptions_are_learnt():
+def test_the_articles_of_a_corpus_and_their_exceptions_are_learnt():
     lines = ["A pub, a bar, a hotel, a tea, an inn, an egg, an oak, an ant, a cup, a bun."] * 20 + [
         "An hour in a unique, a awful place."
     ]
@@ -115,3 +102,24 @@ def test_a_form_that_has_been_used_can_be_stored():
     form = TextForm(True, ["."], ["n't"], "_num_", ["hour"])
     form.words("It isn't.")
     assert TextForm(**json.loads(json.dumps(asdict(form)))) == pickle.loads(pickle.dumps(form)) == form
+
+
+@pytest.mark.parametrize(
+    ("text", "typed"),
+    [
+        ("  We DIDN’T\twait  45 minutes. ", "We DIDN’T wait 45 minutes."),
+        ("It was <b>very</b> c<i>ol</i>d, **so** bad.", "It was very cold, so bad."),
+        ("See [the caf&eacute;](http://x.example) now", "See the café now"),
+        ("one<br />two", "one two"),
+        ("<b></b>", ""),
+    ],
+)
+def test_typed_text_keeps_the_spelling_and_drops_markup_whatever_the_form_of_the_corpus(text, typed):
+    for form in (TextForm(), TextForm.detect(map(split_words, TOKENISED))):
+        assert typed_text(text, form.words(text)) == typed
+
+
+def test_typed_text_of_a_sentence_has_nothing_of_its_neighbours():
+    text = "<p>It was <b>cold</b>.</p> <p>We <i>left early</i>!</p>"
+    sentences = split_sentences(text, split_words(text), longest=10)
+    assert [typed_text(text, words) for words in sentences] == ["It was cold.", "We left early!"]

@@ -4,26 +4,48 @@ import logging
 import math
 import shutil
 import signal
+import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 import torch
 from crashes import contents, kill_points, room_for
-from mask_transformer_plugin.tasks.updates import Updater
 from support import SHORT_ROUNDS, TINY_RUN
 
-from mask_transformer_plugin import StyleTransfer, interruption, training
+from mask_transformer_plugin import StyleTransfer, interruption
 from mask_transformer_plugin.cli.main import main
 from mask_transformer_plugin.inference.model_folder import MODEL_FORMAT, load_model
+from mask_transformer_plugin.methods.registry import METHODS
+from mask_transformer_plugin.methods.transformer.adversarial import AdversarialObjective
+from mask_transformer_plugin.methods.transformer.method import MaskTransformer
+from mask_transformer_plugin.tasks.validation import TransferValidator
+
+ACTIONS = {}  # by the number of the update in which each is due
+
+
+class ActingObjective(AdversarialObjective):
+    def frozen_parameters(self, update):
+        """The task asks once the gradients are known, just before the optimizer's step."""
+        if act := ACTIONS.pop(update + 1, None):
+            act(self)
+        return super().frozen_parameters(update)
+
+
+class ActingMethod(MaskTransformer):
+    def objective(self, task, network, criterion_options):
+        criterion = super().objective(task, network, criterion_options).criterion
+        return ActingObjective(network, criterion, task.cfg)
 
 
 @pytest.fixture(scope="module")
 def train(prepared_three):
     """The command line for a folder, with a tiny model that has dropout, every phase and two saves."""
-    tiny = [*TINY_RUN, *SHORT_ROUNDS, "--dropout=0.1", "--save-interval-updates=4"]
-    parse = training._parse
+    line = [*TINY_RUN, *SHORT_ROUNDS, "--dropout", "0.1", "--save-interval-updates", "4"]
+    tiny = {flag.removeprefix("--"): value for flag, value in zip(line[::2], line[1::2], strict=True)}
+    description = replace(METHODS["transformer"], load=ActingMethod, fairseq_options=lambda *_: tiny)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(training, "_parse", lambda *given: parse(*given[:-1], [*given[-1], *tiny]))
+        patch.setitem(METHODS, description.name, description)
         yield lambda root: ["train", str(prepared_three), "--out", str(root / "model"), "--updates", "6"]
 
 
@@ -49,20 +71,12 @@ def unbroken(train, tmp_path_factory):
 
 
 @pytest.fixture
-def after_update(monkeypatch):
-    """Call `act(updater)` once, as the update with this number ends."""
-
-    def arrange(number, act):
-        step, pending = Updater.step, [act]
-
-        def acting(self, optimizer, update):
-            step(self, optimizer, update)
-            if update + 1 == number and pending:
-                pending.pop()(self)
-
-        monkeypatch.setattr(Updater, "step", acting)
-
-    return arrange
+def at_update():
+    """`at_update(number, act)` calls `act(objective)` once, as the update with this number ends."""
+    yield ACTIONS.__setitem__
+    missed = list(ACTIONS)
+    ACTIONS.clear()
+    assert not missed
 
 
 def test_after_a_kill_the_same_command_gives_the_same_bytes_and_no_litter(train, unbroken, command):
@@ -74,10 +88,11 @@ def test_after_a_kill_the_same_command_gives_the_same_bytes_and_no_litter(train,
         assert contents(state) == contents(root), left
 
 
-def test_the_curve_is_the_whole_run_s_whichever_checkpoint_is_best(train, tmp_path, command, monkeypatch):
+def test_the_curve_covers_the_whole_run_whichever_checkpoint_is_best(train, tmp_path, command, monkeypatch):
     scores = iter([9.0, 1.0])
-    report = "mask_transformer_plugin.tasks.validation.TransferValidator.report"
-    monkeypatch.setattr(report, lambda self, stats, warn: stats.update(transfer_score=next(scores)))
+    monkeypatch.setattr(
+        TransferValidator, "summarise", lambda self, stats, warn: stats.update(transfer_score=next(scores))
+    )
     command(*train(tmp_path))
     history = load_model(tmp_path / "model").history
     assert MODEL_FORMAT.read(tmp_path / "model")["updates"] == 4
@@ -92,10 +107,10 @@ def test_a_finished_model_is_up_to_date_for_its_own_command_alone(train, unbroke
 
 
 def test_a_signal_leaves_a_usable_model_that_the_same_command_replaces(
-    train, unbroken, tmp_path, command, after_update
+    train, unbroken, tmp_path, command, at_update
 ):
     for number, updates in [(signal.SIGINT, 1), (signal.SIGTERM, 5)]:
-        after_update(updates, lambda _, number=number: signal.raise_signal(number))
+        at_update(updates, lambda _, number=number: signal.raise_signal(number))
         message = command(*train(tmp_path), status=128 + number).err
         assert "holds a usable model" in message and "the same command goes on" in message
         assert MODEL_FORMAT.read(tmp_path / "model")["updates"] == updates
@@ -104,28 +119,28 @@ def test_a_signal_leaves_a_usable_model_that_the_same_command_replaces(
     assert contents(tmp_path) == contents(unbroken[0])
 
 
-def test_a_signal_spares_an_earlier_finished_model(train, unbroken, tmp_path, command, after_update):
+def test_a_signal_spares_an_earlier_finished_model(train, unbroken, tmp_path, command, at_update):
     model = shutil.copytree(unbroken[0] / "model", tmp_path / "model")
-    after_update(1, lambda _: signal.raise_signal(signal.SIGINT))
+    at_update(1, lambda _: signal.raise_signal(signal.SIGINT))
     assert "still holds the earlier" in command(*train(tmp_path), "--seed", 2, "--overwrite", status=130).err
     assert contents(model) == contents(unbroken[0] / "model")
 
 
 def test_a_second_signal_stops_at_once_unless_it_is_an_echo(monkeypatch):
     with interruption.handling_signals(stop := interruption.StopRequest()):
-        monkeypatch.setattr(interruption, "_ECHO", math.inf)
+        monkeypatch.setattr(time, "monotonic", lambda: 100.0)
         for _ in range(2):
             signal.raise_signal(signal.SIGTERM)
         assert stop.signal_number == signal.SIGTERM
-        monkeypatch.setattr(interruption, "_ECHO", 0)
+        monkeypatch.setattr(time, "monotonic", lambda: 105.0)
         with pytest.raises(KeyboardInterrupt):
             signal.raise_signal(signal.SIGINT)
 
 
-def test_a_second_run_on_one_folder_is_refused(train, unbroken, tmp_path, command, after_update):
+def test_a_second_run_on_one_folder_is_refused(train, unbroken, tmp_path, command, at_update):
     rival = [*train(tmp_path), "--seed", "2", "--overwrite"]
     with ThreadPoolExecutor() as others:
-        after_update(5, lambda _: others.submit(main, rival).result())
+        at_update(5, lambda _: others.submit(main, rival).result())
         assert "another run is writing" in command(*train(tmp_path)).err
     assert contents(tmp_path) == contents(unbroken[0])
 
@@ -142,16 +157,16 @@ def test_a_full_disk_is_named_and_the_run_goes_on_when_there_is_room(
     assert contents(tmp_path) == contents(unbroken[0])
 
 
-def spoil_gradient(updater):
-    next(updater._model.parameters()).register_hook(lambda gradient: gradient * math.nan)
+def spoil_gradient(objective):
+    next(objective.network.parameters()).register_hook(lambda gradient: gradient * math.nan)
 
 
-def spoil_generator(updater):
-    next(updater._model.parameters()).data.fill_(math.nan)
+def spoil_generator(objective):
+    next(objective.network.parameters()).data.fill_(math.nan)
 
 
-def spoil_discriminator(updater):
-    next(updater._criterion.parameters()).data.fill_(math.inf)
+def spoil_discriminator(objective):
+    next(objective.criterion.parameters()).data.fill_(math.inf)
 
 
 @pytest.mark.parametrize(
@@ -163,8 +178,8 @@ def spoil_discriminator(updater):
         (spoil_discriminator, 6, "a weight turned NaN"),
     ],
 )
-def test_nan_is_named_and_never_saved(train, tmp_path, command, after_update, spoil, update, cause):
-    after_update(update, spoil)
+def test_nan_is_named_and_never_saved(train, tmp_path, command, at_update, spoil, update, cause):
+    at_update(update, spoil)
     message = command(*train(tmp_path), status=2).err
     assert f"training diverged: {cause}" in message and ("from update 4" in message) == (update > 4)
     saved = [torch.load(path) for path in tmp_path.rglob("*.pt")]

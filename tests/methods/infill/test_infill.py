@@ -14,12 +14,12 @@ from mask_transformer_plugin import InputError, StyleTransfer
 from mask_transformer_plugin.data.prepared import PreparedFolder
 from mask_transformer_plugin.files.input_file import read_lines
 from mask_transformer_plugin.inference.model_folder import Model
+from mask_transformer_plugin.methods.infill.encoder import load_encoder
 from mask_transformer_plugin.methods.infill.infiller import Infiller, mean_over_pieces
 from mask_transformer_plugin.methods.infill.lexicon import FIRST_WORD, NOTHING, Lexicon
 from mask_transformer_plugin.methods.infill.piece_cnn import PieceCNN
-from mask_transformer_plugin.methods.infill.rewriter import InfillSearch
+from mask_transformer_plugin.methods.infill.rewriter import InfillRewriter, InfillSearch
 from mask_transformer_plugin.methods.infill.soft_sampling import infill_loss, overuse_loss, soft_sample
-from mask_transformer_plugin.nn.pretrained import load_pretrained
 from mask_transformer_plugin.text.words import split_words
 
 SOFT_SAMPLING = ["--criterion", "style_discriminator", "--reconstruction-updates", 1, "--rounds", 2]
@@ -40,7 +40,7 @@ def sentence(folder, text, *masked):
     return folder.preprocessor.mask([words], 0)[0]._replace(flags=[i in masked for i in range(len(words))])
 
 
-def test_equation_10_weighs_the_classifier_s_loss_by_eta():
+def test_equation_10_weighs_the_classification_loss_by_eta():
     assert infill_loss(torch.tensor(3.0), torch.tensor(0.5), eta=4).item() == 5
 
 
@@ -63,7 +63,7 @@ def test_equation_8_puts_a_certain_fill_where_the_word_itself_would_stand():
     assert not torch.allclose(filled, classifier(words), atol=1e-4)
 
 
-def test_a_word_s_vector_is_the_mean_of_its_pieces():
+def test_the_vector_of_a_word_is_the_mean_of_its_pieces():
     table = torch.tensor([[2.0], [4.0], [9.0]])
     assert mean_over_pieces(table, [(), (0, 1), (2,)]).tolist() == [[0], [3], [9]]
 
@@ -81,7 +81,7 @@ def test_each_style_has_an_attribute_and_sharing_frozen_layers_changes_nothing(f
         assert not torch.allclose(together[style], together[style - 1], atol=1e-3)
 
 
-def test_text_that_looks_like_the_encoder_s_mask_stays_text(folder, tiny_encoder):
+def test_text_that_looks_like_the_mask_token_stays_text(folder, tiny_encoder):
     lexicon = build(folder, tiny_encoder).lexicon
     assert lexicon.scheme.mask not in lexicon.pieces(" [MASK]")
 
@@ -104,7 +104,7 @@ def test_fills_are_whole_corpus_words_and_the_rest_is_untouched(folder, tiny_enc
     [("awful😡", 1, "soup", "awful soup"), ("(awful", 0, "soup", "soup awful"), ("很差", 1, "好", "很好")],
 )
 def test_a_fill_is_spaced_as_its_script_needs(folder, tiny_encoder, text, at, fill, filled):
-    lexicon = Lexicon(load_pretrained(str(tiny_encoder))[1], [fill], folder.preprocessor)
+    lexicon = Lexicon(load_encoder(str(tiny_encoder))[1], [fill], folder.preprocessor)
     words = lexicon.fill(sentence(folder, text).words, at, FIRST_WORD)
     assert folder.preprocessor.subwords.decode(token for word in words for token in word) == filled
 
@@ -133,8 +133,9 @@ def test_variety_favours_the_rarer_of_two_equally_likely_words(folder, tiny_enco
         assert folder.preprocessor.subwords.decode(best.tokens) == model.lexicon.words[word]
 
 
-def test_guided_decoding_and_its_controls_work_with_an_infiller(folder, tiny_encoder):
-    model = StyleTransfer(Model(folder.preprocessor, build(folder, tiny_encoder), longest_sentence=20))
+def test_guided_decoding_and_its_constraints_work_with_an_infiller(folder, tiny_encoder):
+    rewriter = InfillRewriter(build(folder, tiny_encoder), folder.preprocessor)
+    model = StyleTransfer(Model("infill", rewriter, longest_sentence=20, history=[]))
     texts = read_lines(folder.path.with_name("corpus") / "valid.negative.txt")[:12]
     weak, strong = (
         model.transfer(texts, "neutral", source_style="negative", strength=each) for each in (0, 1)
@@ -167,7 +168,7 @@ def test_soft_sampling_moves_the_upper_layers_and_not_the_classifier(prepared_th
     assert model.attributes.grad.abs().sum() > 0
 
 
-def test_the_slides_settings_are_available_by_name(prepared):
+def test_the_settings_of_mask_and_infill_are_available_by_name(prepared):
     args = parse_training(prepared, "--arch=mask_infill", "--criterion=style_discriminator", "--preset=paper")
     assert (args.encoder, args.frozen_layers) == ("google-bert/bert-base-uncased", 0)
     assert (args.overuse_weight, args.fill_order) == (0, "together")
@@ -191,10 +192,10 @@ def test_bad_options_are_named(prepared_three, tiny_encoder, options, cause):
 def test_a_missing_encoder_or_library_is_named(folder, tiny_encoder, tmp_path, monkeypatch):
     saved = build(folder, tiny_encoder).config
     with pytest.raises(InputError, match="cannot load .* as a masked language model"):
-        load_pretrained(str(tmp_path))
+        load_encoder(str(tmp_path))
     monkeypatch.setitem(sys.modules, "transformers", None)
     monkeypatch.setitem(sys.modules, "tokenizers", None)
     with pytest.raises(InputError, match="pip install transformers"):
         Infiller(saved, folder.preprocessor)
     with pytest.raises(InputError, match="pip install transformers"):
-        load_pretrained(str(tmp_path))
+        load_encoder(str(tmp_path))

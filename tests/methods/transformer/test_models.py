@@ -39,7 +39,7 @@ def generator():
     return StyleGenerator(CONFIG, dictionary).eval()
 
 
-def test_the_paper_s_architecture_has_the_paper_s_sizes():
+def test_the_full_architecture_has_the_sizes_in_the_paper():
     config = ARCHITECTURES["mask_transformer"]
     assert (config.embed_dim, config.attention_heads, config.encoder_layers, config.decoder_layers) == (
         256,
@@ -54,7 +54,7 @@ def test_sizes_that_cannot_work_are_refused():
         GeneratorConfig(embed_dim=100)
 
 
-def test_attention_equals_torch_s_own():
+def test_attention_matches_torch_multihead_attention():
     ours, theirs = Attention(CONFIG), torch.nn.MultiheadAttention(16, 2, batch_first=True)
     theirs.in_proj_weight.data = torch.cat([ours.query.weight, ours.key_value.weight])
     theirs.in_proj_bias.data = torch.cat([ours.query.bias, ours.key_value.bias])
@@ -70,17 +70,17 @@ def test_a_distribution_is_embedded_as_the_weighted_mean():
     assert embedding(torch.tensor([[[0.25, 0.75]]])).tolist() == [[[2, 6, 0, 4]]]  # scaled by the root of 4
 
 
-def test_the_style_mark_has_no_position_and_the_first_word_has_position_zero():
+def test_the_style_token_has_no_position_and_the_first_word_has_position_zero():
     stack, received = EncoderStack(CONFIG), []
     stack.layers[0].register_forward_pre_hook(lambda _, inputs: received.append(inputs[0]))
-    mark = torch.randn(1, 1, 16)
-    stack(mark, torch.zeros(1, 2, 16), torch.ones(1, 2, dtype=torch.bool))
-    assert received[0][:, :1].equal(mark)
+    style = torch.randn(1, 1, 16)
+    stack(style, torch.zeros(1, 2, 16), torch.ones(1, 2, dtype=torch.bool))
+    assert received[0][:, :1].equal(style)
     assert received[0][0, 1].tolist() == [0] * 8 + [1] * 8
-    assert sinusoids(2, 1, mark)[0, [0, 8]].tolist() == approx([math.sin(2), math.cos(2)])
+    assert sinusoids(2, 1, style)[0, [0, 8]].tolist() == approx([math.sin(2), math.cos(2)])
 
 
-def test_equation_6_is_the_softmax_of_the_decoder_s_logits(generator):
+def test_equation_6_is_the_softmax_of_the_decoder_logits(generator):
     generator.decoder.norm.weight.data.zero_()  # leaves the bias as the decoder's last state
     generator.decoder.norm.bias.data = one_hot(torch.tensor(0), 16).float()
     generator.decoder.embedding.weight.data[:, 0] = torch.arange(1.0, VOCABULARY + 1).log()
