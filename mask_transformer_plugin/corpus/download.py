@@ -203,10 +203,10 @@ def _align_references(references: Sequence[str], tests: Sequence[str], url: str)
     """Give each test line its rewrite out of `source<TAB>rewrite` lines, which may come in any order."""
     rewrites: dict[str, deque[str]] = defaultdict(deque)  # a repeated source has a rewrite each time
     for line in references:
-        corpus, _, rewrite = line.strip().partition("\t")
+        source, _, rewrite = line.strip().partition("\t")
         if not rewrite:
             raise InputError(f"{url}: expected source<TAB>rewrite; got {line[:80]!r}")
-        rewrites[_join_key(corpus)].append(rewrite.strip())
+        rewrites[_join_key(source)].append(rewrite.strip())
     aligned = []
     for number, test in enumerate(tests, start=1):
         if not (found := rewrites[_join_key(test)]):
