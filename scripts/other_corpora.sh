@@ -16,7 +16,7 @@ transfer() { # SPLIT FROM TO SUFFIX
 }
 score() { # SPLIT OPTION...
   mask-transformer baseline copy --data "$corpus" --split "$1" --out "$out/$1/copy" --overwrite
-  mask-transformer evaluate --data "$corpus" --split "$@" --markdown "$out/$1/copy" "$out/ours"
+  mask-transformer evaluate --data "$corpus" --split "$@" --no-joint --markdown "$out/$1/copy" "$out/ours"
 }
 
 case $run in

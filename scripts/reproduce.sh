@@ -58,7 +58,7 @@ if [[ ! -f $out/$split.done ]]; then
   fairseq-generate "${plugin[@]}" --path "$trained/$checkpoint" --gen-subset "$split" "${decode[@]}" \
     ${masking[@]+"${masking[@]}"} >"$out/generate-$split.txt"
   mask-transformer evaluate --data "$corpus" --split "$split" --save-outputs "$out/outputs" --overwrite --json \
-    "$(basename "$1" .sh)=$out/generate-$split.txt" >"$out/scores-$split.json"
+    --no-joint "$(basename "$1" .sh)=$out/generate-$split.txt" >"$out/scores-$split.json"
   touch "$out/$split.done"
 fi
-mask-transformer evaluate --data "$corpus" --split "$split" "$(basename "$1" .sh)=$out/outputs"
+mask-transformer evaluate --data "$corpus" --split "$split" --no-joint "$(basename "$1" .sh)=$out/outputs"

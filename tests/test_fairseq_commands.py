@@ -98,9 +98,8 @@ def test_three_styles_train_and_generate(prepared_three, tmp_path, command, kind
         assert all(shards) and sorted(shards[0] + shards[1]) == tagged(output, "D")
     else:
         (tmp_path / "generated").write_text(output, encoding="utf-8")
-        scored = command(
-            "evaluate", "--data", prepared_three.with_name("corpus"), "--json", tmp_path / "generated"
-        )
+        data = ["--data", prepared_three.with_name("corpus")]
+        scored = command("evaluate", *data, "--json", "--no-joint", tmp_path / "generated")
         assert '"self_bleu"' in scored.out
 
 

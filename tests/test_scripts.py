@@ -42,7 +42,7 @@ def test_reproduce_goes_from_a_corpus_to_scores_and_resumes(prepared_three, tmp_
     again = script("reproduce.sh", "tiny.sh", corpus, "out", cwd=tmp_path)
     assert again.stdout == first.stdout and "training from" not in again.stderr
 
-    scored = script("evaluate.sh", "--data", corpus, "--json", "tiny=out/outputs", cwd=tmp_path)
+    scored = script("evaluate.sh", "--data", corpus, "--json", "--no-joint", "tiny=out/outputs", cwd=tmp_path)
     assert json.loads(scored.stdout) == json.loads((out / "scores-test.json").read_text())
 
     refused = script("reproduce.sh", "yelp-multiclass", corpus, "out", cwd=tmp_path, status=2)

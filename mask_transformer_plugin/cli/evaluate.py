@@ -46,6 +46,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="for intervals and tests; 0 leaves them out (default: 1000)",
     )
+    parser.add_argument(
+        "--no-joint", action="store_true", help="skip joint, whose pretrained judges take most of the time"
+    )
     parser.add_argument("--classifier", metavar="NAME", help="a Hugging Face model for a second accuracy")
     parser.add_argument(
         "--label",
@@ -61,7 +64,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="default: nltk, as in the paper, or words for a script without spaces",
     )
     parser.add_argument(
-        "--seed", type=number(int, 0, 2**31 - 1), default=1, help="of fastText and the resamples (default: 1)"
+        "--seed",
+        type=number(int, 0, 2**31 - 1),
+        default=1,
+        help="of the judges and the resamples (default: 1)",
     )
 
 
@@ -105,6 +111,7 @@ def run(args: argparse.Namespace) -> None:
         seed=args.seed,
         resamples=args.resamples,
         outside=outside,
+        joint=not args.no_joint,
         against=names.index(args.against) if args.against else 0,
     )
     print(

@@ -18,6 +18,10 @@ TITLES = {
     "top10": "top10",
     "copied": "copied",
     "outside_acc": "outside-ACC",
+    "joint": "joint",
+    "joint_style": "style",
+    "joint_meaning": "meaning",
+    "joint_fluency": "fluency",
 }
 _BLEU_ORDER = 4
 

@@ -55,6 +55,7 @@ def as_tables(evaluation: Evaluation, *, layout: Layout, groups: Groups | None =
             Table(caption, ["system", *titles], rows, name=f"difference from {evaluation.against.name}")
         )
     notes = [f"{TITLES[metric]}: {check}." for metric, check in evaluation.checks.items()]
+    notes += evaluation.notes
     return format_tables(tables, layout=layout, signature=evaluation.signature, notes=notes)
 
 
@@ -115,6 +116,7 @@ def _system_record(evaluation: Evaluation, system: SystemScores) -> dict[str, An
             metric: {"accuracy": check.accuracy, "by_style": check.by_style, "trusted": check.trusted}
             for metric, check in evaluation.checks.items()
         },
+        "notes": list(evaluation.notes),
         "signature": evaluation.signature,
     }
 

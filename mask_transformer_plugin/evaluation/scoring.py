@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
+from typing import TYPE_CHECKING
 
 import numpy as np
 from sacrebleu.metrics import BLEU, CHRF
 
+from ..errors import InputError
 from ..storage import json_digest
 from ..text.directions import Direction
 from . import metrics
@@ -20,6 +22,9 @@ from .metrics import InsertionTally, Tally
 from .outputs import System
 from .pretrained_classifier import PretrainedClassifier
 from .tokens import TOKENIZERS, composed
+
+if TYPE_CHECKING:
+    from .joint.judge import JointJudge
 
 logger = logging.getLogger(__name__)
 
@@ -44,6 +49,7 @@ class Evaluation:
     checks: dict[str, JudgeCheck]  # by the metric that the classifier gives
     signature: str
     against: SystemScores | None  # the system that the others are tested against
+    notes: Sequence[str] = ()  # what a reader of the figures should know of the judges
 
     def differences(self, system: SystemScores) -> dict[str, Estimate]:
         if self.against is None or system is self.against:
@@ -60,6 +66,7 @@ def evaluate(
     seed: int = 1,
     resamples: int = 1000,
     outside: PretrainedClassifier | None = None,
+    joint: bool = True,
     against: int = 0,
 ) -> Evaluation:
     references = {direction: benchmark.references(direction) for direction in systems[0].outputs}
@@ -72,11 +79,27 @@ def evaluate(
     if outside:
         classifiers["outside_acc"] = outside
         checks["outside_acc"] = check_classifier(outside.name, outside, benchmark.held_out())
+    joint_judge = _load_joint_judge(benchmark, seed) if joint else None
+    if joint_judge:
+        checks["joint_style"] = check_classifier("joint's style probe", joint_judge, benchmark.held_out())
 
-    scorer = _Scorer(benchmark, references, judges, classifiers, resamples)
+    scorer = _Scorer(benchmark, references, judges, classifiers, joint_judge, resamples)
     scores = [scorer.score(system) for system in systems]
-    signature = _signature(benchmark, references, judges, outside, resamples)
-    return Evaluation(scores, checks, signature, scores[against] if resamples and len(scores) > 1 else None)
+    signature = _signature(benchmark, references, judges, outside, joint_judge, resamples)
+    base = scores[against] if resamples and len(scores) > 1 else None
+    return Evaluation(scores, checks, signature, base, [joint_judge.note] if joint_judge else [])
+
+
+def _load_joint_judge(benchmark: Benchmark, seed: int) -> "JointJudge | None":
+    """The other metrics need neither transformers nor a network, so a lack of either is no error."""
+    from .joint.judge import JointJudge  # it imports torch, which nothing else here needs
+
+    corpus = benchmark.corpus
+    try:
+        return JointJudge.load({style: corpus.splits["train"][style] for style in corpus.styles}, seed=seed)
+    except InputError as error:
+        logger.warning("joint is left out (--no-joint skips it): %s", error)
+        return None
 
 
 class _Scorer:
@@ -88,12 +111,14 @@ class _Scorer:
         references: dict[Direction, list[list[str]]],
         judges: Judges,
         classifiers: dict[str, Classifier],
+        joint_judge: "JointJudge | None",
         resamples: int,
     ) -> None:
         self._benchmark = benchmark
         self._references = references
         self._judges = judges
         self._classifiers = classifiers
+        self._joint_judge = joint_judge
         self._tokenize = cache(TOKENIZERS[judges.tokenizer])
         # A sentence's transfers to several styles are not independent, so they are drawn together.
         self._weights = {
@@ -145,6 +170,15 @@ class _Scorer:
             tallies[metric] = metrics.percentage(
                 [bool(line) and s == direction.target for line, s in verdicts]
             )
+        if self._joint_judge:
+            texts = self._benchmark.sources(direction)
+            parts = self._joint_judge.score(texts, lines, direction.source, direction.target)
+            tallies |= {
+                "joint": metrics.percentage([each.joint for each in parts]),
+                "joint_style": metrics.percentage([each.style for each in parts]),
+                "joint_meaning": metrics.percentage([each.meaning for each in parts]),
+                "joint_fluency": metrics.percentage([each.fluency for each in parts]),
+            }
         if files := self._references[direction]:
             first = self._tokens(files[0])
             tallies["ref_bleu"] = metrics.percentage(list(map(metrics.sentence_bleu, outputs, first)))
@@ -171,6 +205,7 @@ def _signature(
     references: dict[Direction, list[list[str]]],
     judges: Judges,
     outside: PretrainedClassifier | None,
+    joint_judge: "JointJudge | None",
     resamples: int,
 ) -> str:
     scored = [[benchmark.sources(direction), files] for direction, files in references.items()]
@@ -190,6 +225,8 @@ def _signature(
         "seed": judges.seed,
         "version": version("mask-transformer"),
     }
+    if joint_judge:
+        fields["joint"] = joint_judge.signature
     if outside:
         labels = ",".join(f"{label}={style}" for label, style in sorted(outside.labels.items()))
         fields["outside"] = f"{outside.name}({labels})"

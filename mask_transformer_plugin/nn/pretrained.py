@@ -40,7 +40,7 @@ def load_pretrained(
     """Load `name` by a class such as `AutoModelForMaskedLM`, or raise an `InputError` of one line.
 
     Errors call the model `kind`, such as "a masked language model". With `prefer_cache`, a model that was
-    downloaded before is loaded without asking the hub for a newer one.
+    downloaded before is loaded without asking the hub for a newer one, and an unreachable hub is asked once.
     """
     transformers = import_transformers(needed_by)
     path = Path(name)
@@ -51,6 +51,8 @@ def load_pretrained(
         if prefer_cache:
             with suppress(InputError):
                 return _load(transformers, name, auto_class, kind, local_files_only=True)
+            if not path.is_dir():
+                _check_hub_has(name, kind)
         return _load(transformers, name, auto_class, kind, local_files_only=False)
 
 
@@ -93,6 +95,16 @@ def _load(
     if len(tokenizer) <= len(tokenizer.all_special_ids):  # what a folder without its files gives
         raise InputError(f"{name} has no tokenizer: it needs a tokenizer.json or a vocabulary")
     return Pretrained(model, tokenizer)
+
+
+def _check_hub_has(name: str, kind: str) -> None:
+    """One request, since without a network the library tries again for half a minute."""
+    import huggingface_hub as hub
+
+    try:
+        hub.get_hf_file_metadata(hub.hf_hub_url(name, "config.json"))
+    except Exception as error:  # the errors are those of whichever HTTP client this version has
+        raise InputError(f"cannot download {name} as {kind}: {first_line(error)}") from error
 
 
 def first_line(error: Exception) -> str:

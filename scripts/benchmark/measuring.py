@@ -68,6 +68,6 @@ def quality(corpus: Path, folder: Path, outputs: dict[str, list[str]]) -> Row:
     """`outputs` are those of the valid split, by source style."""
     for style, lines in outputs.items():
         write_text(folder / f"valid.{style}.txt", "".join(f"{line}\n" for line in lines))
-    scoring = ["evaluate", "--data", corpus, "--split", "valid", "--resamples", 0, "--json", folder]
-    scores = json.loads(run_command("mask-transformer", *scoring).output)
+    scoring = ["evaluate", "--data", corpus, "--split", "valid", "--resamples", 0, "--no-joint"]
+    scores = json.loads(run_command("mask-transformer", *scoring, "--json", folder).output)
     return {name: scores[name] for name in ("acc", "self_bleu")}

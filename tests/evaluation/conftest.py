@@ -72,7 +72,9 @@ def flipped(write_files, toy_lines):
 
 @pytest.fixture
 def command(capfd):
-    def run(*arguments, status=0):
+    def run(*arguments, status=0, joint=False):
+        if arguments[0] == "evaluate" and not joint:  # its judges are slow, and have tests of their own
+            arguments = (*arguments, "--no-joint")
         returned = main([str(argument) for argument in arguments])
         out, err = capfd.readouterr()
         assert returned == status, err

@@ -173,7 +173,8 @@ import sys
 from mask_transformer_plugin.cli.main import main
 data = ["--data", sys.argv[1]]
 assert main(["baseline", "template", *data, "--out", "out"]) == 0
-assert main(["evaluate", *data, "out"]) == main(["ratings", "write", *data, "--out", "study", "out"]) == 0
+assert main(["evaluate", *data, "--no-joint", "out"]) == 0
+assert main(["ratings", "write", *data, "--out", "study", "out"]) == 0
 print(sorted({"torch", "fairseq"} & set(sys.modules)))
 """
     output = subprocess.check_output([sys.executable, "-c", program, toy_corpus], cwd=tmp_path, text=True)
