@@ -22,8 +22,8 @@ from mask_transformer_plugin.evaluation.ratings.acceptance_results import MEASUR
 from mask_transformer_plugin.evaluation.ratings.acceptance_sheets import write_acceptance_study
 from mask_transformer_plugin.evaluation.ratings.acceptance_study import AcceptanceStudy, Transfer, blind_study
 from mask_transformer_plugin.evaluation.ratings.agreement import cohen_kappa, exact_agreement
-from mask_transformer_plugin.evaluation.ratings.answers import Answers, Marks, read_all_answers
-from mask_transformer_plugin.evaluation.ratings.marks import marked_outputs
+from mask_transformer_plugin.evaluation.ratings.answers import Answer, Answers, read_all_answers
+from mask_transformer_plugin.evaluation.ratings.rated_outputs import rated_outputs
 from mask_transformer_plugin.evaluation.ratings.study import ACCEPTANCE_VERSION, SHEETS, read_key
 from mask_transformer_plugin.evaluation.tables import Cell, Figure, Table, format_tables
 from mask_transformer_plugin.files.input_file import read_lines
@@ -35,7 +35,7 @@ LOWEST_YES = 4
 
 class Rating(NamedTuple):
     systems: list[str]
-    marks: Marks
+    marks: Answer
 
 
 class RatedSource(NamedTuple):
@@ -64,7 +64,7 @@ def read_table(path: Path) -> list[RatedSource]:
             kept = transfer.outputs.setdefault(system, row["output"])
             if re.sub(r"\W", "", kept) != re.sub(r"\W", "", row["output"]):
                 raise InputError(f"{path}, line {line}: {system} has another output for {row['item']} above")
-        ratings.append(Rating(systems, Marks(*(int(int(row[scale]) >= LOWEST_YES) for scale in SCALES))))
+        ratings.append(Rating(systems, Answer(*(int(int(row[scale]) >= LOWEST_YES) for scale in SCALES))))
     return list(sources.values())
 
 
@@ -100,8 +100,8 @@ def reader_tables(
     study: AcceptanceStudy, sources: dict[int, RatedSource], reader: str, answers: Answers
 ) -> list[Table]:
     own = {
-        (row.system, row.line): Marks(row.style, row.meaning, row.fluency)
-        for row in marked_outputs(study, {reader: answers})
+        (row.system, row.line): Answer(row.style, row.meaning, row.fluency)
+        for row in rated_outputs(study, {reader: answers})
     }
     pairs = [
         (rating.marks, own[rating.systems[0], group.transfer.line])

@@ -46,6 +46,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="for intervals and tests; 0 leaves them out (default: 1000)",
     )
+    parser.add_argument(
+        "--no-joint", action="store_true", help="skip joint, whose pretrained judges take most of the time"
+    )
     parser.add_argument("--classifier", metavar="NAME", help="a Hugging Face model for a second accuracy")
     parser.add_argument(
         "--label",
@@ -61,12 +64,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="default: nltk, as in the paper, or words for a script without spaces",
     )
     parser.add_argument(
-        "--seed", type=number(int, 0, 2**31 - 1), default=1, help="of fastText and the resamples (default: 1)"
+        "--seed",
+        type=number(int, 0, 2**31 - 1),
+        default=1,
+        help="of the judges and the resamples (default: 1)",
     )
 
 
 def run(args: argparse.Namespace) -> None:
-    from ..evaluation import plot, report
+    from ..evaluation import formatting, plot
     from ..evaluation.groups import match_groups
     from ..evaluation.outputs import check_writable, name_systems, read_systems, write_outputs
     from ..evaluation.pretrained_classifier import PretrainedClassifier
@@ -94,7 +100,7 @@ def run(args: argparse.Namespace) -> None:
             raise InputError(f"--save-outputs takes one system; got {', '.join(names)}")
         check_writable(args.save_outputs, benchmark, overwrite=args.overwrite)
     styles = benchmark.corpus.styles
-    outside = PretrainedClassifier(args.classifier, styles, dict(args.label)) if args.classifier else None
+    external = PretrainedClassifier(args.classifier, styles, dict(args.label)) if args.classifier else None
     systems = read_systems(args.outputs, benchmark)  # after every check, since it may run models
     if args.save_outputs:
         write_outputs(args.save_outputs, benchmark, systems[0].outputs)
@@ -104,13 +110,14 @@ def run(args: argparse.Namespace) -> None:
         tokenizer=args.tokenizer,
         seed=args.seed,
         resamples=args.resamples,
-        outside=outside,
+        external=external,
+        joint=not args.no_joint,
         against=names.index(args.against) if args.against else 0,
     )
     print(
-        report.as_json_lines(evaluation, groups)
+        formatting.as_json_lines(evaluation, groups)
         if args.json
-        else report.as_tables(evaluation, layout=args.layout, groups=groups)
+        else formatting.as_tables(evaluation, layout=args.layout, groups=groups)
     )
     if args.plot:
         plot.write_plot(evaluation, args.plot, args.plot_bleu, args.plot_curve)

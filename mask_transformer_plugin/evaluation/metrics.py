@@ -17,7 +17,11 @@ TITLES = {
     "chrf": "chrF",
     "top10": "top10",
     "copied": "copied",
-    "outside_acc": "outside-ACC",
+    "outside_acc": "external-ACC",
+    "joint": "joint",
+    "joint_style": "style",
+    "joint_meaning": "meaning",
+    "joint_fluency": "fluency",
 }
 _BLEU_ORDER = 4
 

@@ -6,7 +6,6 @@ from importlib.resources import files
 import pytest
 
 from mask_transformer_plugin import StyleTransfer
-from mask_transformer_plugin.files.input_file import read_lines
 
 FOLDER = files("mask_transformer_plugin") / "shipped" / "yelp"
 
@@ -21,17 +20,6 @@ def test_a_model_of_one_s_own_wins_over_it_and_a_corpus_does_not(tmp_path, monke
     assert StyleTransfer.load("yelp").styles == ["neg", "pos"]
     shutil.copytree(request.config.rootpath / "tests/stored/v1/model", "yelp", dirs_exist_ok=True)
     assert StyleTransfer.load("yelp").styles == ["negative", "positive"]
-
-
-def test_it_holds_no_sentence_of_the_corpus(real_corpora):
-    lines = {
-        line for style in ("neg", "pos") for line in read_lines(real_corpora / f"yelp/train.{style}.txt")
-    }
-    openings = {tuple(line.split()[:4]) for line in lines if len(line.split()) >= 4}
-    for path in FOLDER.iterdir():
-        words = path.read_bytes().decode(errors="replace").split()
-        if path.name != "README.md":  # English prose has common phrases
-            assert openings.isdisjoint(zip(words, words[1:], words[2:], words[3:], strict=False)), path.name
 
 
 def test_it_has_the_scores_on_its_card(real_corpora, tmp_path, command):

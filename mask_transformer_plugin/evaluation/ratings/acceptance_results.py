@@ -13,7 +13,7 @@ from ..tables import Cell, Figure, Layout, Table, format_tables
 from .acceptance_study import QUESTIONS, AcceptanceStudy
 from .agreement import exact_agreement, mean_kappa, ordinal_alpha
 from .answers import Answers
-from .marks import MarkedOutput, marked_outputs
+from .rated_outputs import RatedOutput, rated_outputs
 from .study import RESAMPLES
 
 _FIELDS = {**{question: question for question in QUESTIONS}, "acceptance": "accepted"}  # of a row
@@ -122,7 +122,7 @@ def summarise_answers(
         raise InputError(
             f"--against must be one of the study's systems ({', '.join(study.systems)}); got {against}"
         )
-    rows = list(marked_outputs(study, answers))
+    rows = list(rated_outputs(study, answers))
     totals = _shares(rows, len(answers))
     directions: dict[str, dict[str, Shares]] = {system: {} for system in totals}
     for direction in sorted({row.direction for row in rows}):
@@ -140,7 +140,7 @@ def summarise_answers(
     return AcceptanceResults(study, len(answers), totals, directions, against or study.systems[0], agreement)
 
 
-def _shares(rows: Sequence[MarkedOutput], readers: int) -> dict[str, Shares]:
+def _shares(rows: Sequence[RatedOutput], readers: int) -> dict[str, Shares]:
     """Sources are resampled, the same for every system. Each takes all its transfers with it."""
     sources = {source: place for place, source in enumerate(sorted({(r.source_style, r.line) for r in rows}))}
     weights = resampling_weights(len(sources), RESAMPLES, np.random.default_rng(1)).astype(float)

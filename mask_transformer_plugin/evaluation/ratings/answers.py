@@ -20,7 +20,7 @@ _ANSWER_LINE = re.compile(rf"(\d+[a-z]+)\b{_GAP}*(.*?){_GAP}*")
 _THREE_DIGITS = re.compile(rf"([01]){_GAP}*([01]){_GAP}*([01])")
 
 
-class Marks(NamedTuple):
+class Answer(NamedTuple):
     style: int
     meaning: int
     fluency: int
@@ -30,7 +30,7 @@ class Marks(NamedTuple):
         return int(all(self))
 
 
-Answers = dict[str, Marks]  # by the rewrite's id
+Answers = dict[str, Answer]  # by the rewrite's id
 
 
 def read_all_answers(study: AcceptanceStudy, paths: Sequence[Path]) -> dict[str, Answers]:
@@ -62,7 +62,7 @@ class _Collector:
     def fault(self, line: int, message: str) -> None:
         self._faults.append(f"{self._path}, line {line}: {message}")
 
-    def add(self, line: int, name: str, answer: Marks | str) -> None:
+    def add(self, line: int, name: str, answer: Answer | str) -> None:
         """`answer` is the three digits, or what is wrong with them."""
         if name not in self._ids:
             self.fault(line, f"the study has no rewrite {name!r}")
@@ -105,7 +105,7 @@ def _read_text(path: Path, study: AcceptanceStudy) -> Answers:
         elif not (match := _ANSWER_LINE.fullmatch(line)):
             collector.fault(number, f"expected an id and three digits, such as `12a 101`; got {_cut(line)}")
         elif digits := _THREE_DIGITS.fullmatch(match[2]):
-            collector.add(number, match[1], Marks(*map(int, digits.groups())))
+            collector.add(number, match[1], Answer(*map(int, digits.groups())))
         else:
             collector.add(number, match[1], f"{match[1]} needs three digits, 0 or 1; got {_cut(match[2])}")
     if sheet is None:
@@ -138,14 +138,14 @@ def _read_spreadsheet(path: Path, study: AcceptanceStudy) -> Answers:
     return collector.finish(dict.fromkeys(ids, "its row is gone"))
 
 
-def _read_cells(cells: Sequence[str]) -> Marks | str:
+def _read_cells(cells: Sequence[str]) -> Answer | str:
     digits, faults = [], []
     for question, cell in zip(QUESTIONS, cells, strict=True):
         if (digit := _WORDS.get(cell, read_digit(cell))) is not None and digit <= 1:
             digits.append(digit)
         else:
             faults.append(f"{question} must be 1 or 0, not {_cut(cell)}" if cell else f"{question} is blank")
-    return "; ".join(faults) or Marks(*digits)
+    return "; ".join(faults) or Answer(*digits)
 
 
 def _cut(text: str, most: int = 40) -> str:

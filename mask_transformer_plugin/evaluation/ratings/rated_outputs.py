@@ -9,13 +9,13 @@ from typing import NamedTuple
 from ...errors import InputError
 from ...files.storage import atomic_path
 from .acceptance_study import AcceptanceStudy
-from .answers import Answers, Marks
+from .answers import Answer, Answers
 
-_EMPTY_OUTPUT = Marks(0, 0, 0)
+_EMPTY_OUTPUT = Answer(0, 0, 0)
 _SUFFIXES = (".csv", ".jsonl")
 
 
-class MarkedOutput(NamedTuple):
+class RatedOutput(NamedTuple):
     study: str
     reader_kind: str
     labels: str
@@ -35,7 +35,7 @@ class MarkedOutput(NamedTuple):
     accepted: int
 
 
-def marked_outputs(study: AcceptanceStudy, answers: Mapping[str, Answers]) -> Iterator[MarkedOutput]:
+def rated_outputs(study: AcceptanceStudy, answers: Mapping[str, Answers]) -> Iterator[RatedOutput]:
     """By system, direction, line and reader."""
     groups = sorted(
         study.groups, key=lambda g: (g.transfer.source_style, g.transfer.target_style, g.transfer.line)
@@ -47,7 +47,7 @@ def marked_outputs(study: AcceptanceStudy, answers: Mapping[str, Answers]) -> It
                 continue
             for reader, own in answers.items():
                 answer = own[rewrite_id] if rewrite_id else _EMPTY_OUTPUT
-                yield MarkedOutput(
+                yield RatedOutput(
                     study=study.digest,
                     reader_kind=study.reader,
                     labels=study.label,
@@ -66,7 +66,7 @@ def marked_outputs(study: AcceptanceStudy, answers: Mapping[str, Answers]) -> It
                 )
 
 
-def write_marks(path: Path, rows: Sequence[MarkedOutput]) -> None:
+def write_rated_outputs(path: Path, rows: Sequence[RatedOutput]) -> None:
     """This file is for programs, so its text is exact: unlike a sheet, it has no guard against formulas."""
     suffix = path.suffix.lower()
     if suffix not in _SUFFIXES:
@@ -77,6 +77,6 @@ def write_marks(path: Path, rows: Sequence[MarkedOutput]) -> None:
                 raise InputError(f"{path} exists, and is not a file of marks; choose another for --marks")
     with atomic_path(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
         if suffix == ".csv":
-            csv.writer(file).writerows([MarkedOutput._fields, *rows])
+            csv.writer(file).writerows([RatedOutput._fields, *rows])
         else:
             file.writelines(json.dumps(row._asdict()) + "\n" for row in rows)
