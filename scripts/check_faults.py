@@ -17,7 +17,7 @@ from pathlib import Path
 
 from mask_transformer_plugin.corpus.synthetic import write_synthetic_corpus
 from mask_transformer_plugin.data.prepared import PREPARED_FORMAT
-from mask_transformer_plugin.inference.model_folder import MODEL_FORMAT
+from mask_transformer_plugin.methods.exported import MODEL_FORMAT
 
 PROGRAM = Path(sys.executable).with_name("mask-transformer")
 SMALL = ["--classifier-dim=16", "--classifier-epochs=4", "--ranker-dim=16", "--ranker-epochs=4"]

@@ -115,7 +115,7 @@ def _read(args: argparse.Namespace) -> None:
     from ..evaluation.ratings.acceptance_results import AcceptanceResults, summarise_answers
     from ..evaluation.ratings.acceptance_study import AcceptanceStudy
     from ..evaluation.ratings.answers import read_all_answers
-    from ..evaluation.ratings.marks import marked_outputs, write_marks
+    from ..evaluation.ratings.rated_outputs import rated_outputs, write_rated_outputs
     from ..evaluation.ratings.scales_results import RatingResults, summarise_ratings
     from ..evaluation.ratings.scales_study import ScalesStudy
     from ..evaluation.ratings.study import ACCEPTANCE_VERSION, SCALES_VERSION, read_key
@@ -130,7 +130,7 @@ def _read(args: argparse.Namespace) -> None:
         answers = read_all_answers(study, args.sheets)
         results = summarise_answers(study, answers, against=args.against)
         if args.marks:
-            write_marks(args.marks, list(marked_outputs(study, answers)))
+            write_rated_outputs(args.marks, list(rated_outputs(study, answers)))
     elif args.against or args.marks:
         flag = "--against" if args.against else "--marks"
         raise InputError(f"{flag} is for acceptance studies, and {args.key} has scales from 1 to 5")

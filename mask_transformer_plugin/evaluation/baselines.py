@@ -19,15 +19,15 @@ _LARGE_CORPUS = 100_000  # sentences; in smaller corpora few phrases are common 
 
 
 @dataclass(frozen=True)
-class Marked:
+class Divided:
     """A sentence divided into its content and its style markers."""
 
     text: str
     content: list[str]  # the lower-cased words outside the markers
-    markers: list[tuple[int, int]]  # offsets of each run of marked words
+    markers: list[tuple[int, int]]  # offsets of each run of marker words
 
 
-def mark(sentence: str, style: str, dictionary: StyleDictionary) -> Marked:
+def split_markers(sentence: str, style: str, dictionary: StyleDictionary) -> Divided:
     words = split_words(sentence)
     scored = zip(words, dictionary.word_scores(word_keys(words), style), strict=True)
     content, markers = [], []
@@ -37,17 +37,17 @@ def mark(sentence: str, style: str, dictionary: StyleDictionary) -> Marked:
             markers.append((run[0].start, run[-1].end))
         else:
             content += word_keys(run)
-    return Marked(sentence, content, markers)
+    return Divided(sentence, content, markers)
 
 
-def fill_template(source: Marked, donor: Marked) -> str:
+def fill_template(source: Divided, donor: Divided) -> str:
     """Put the donor's markers in place of the source's, in order. Places left over stay empty."""
     fillers = (donor.text[start:end] for start, end in donor.markers)
-    pieces, position = [], 0
+    parts, position = [], 0
     for start, end in source.markers:
-        pieces += [source.text[position:start], next(fillers, "")]
+        parts += [source.text[position:start], next(fillers, "")]
         position = end
-    return " ".join("".join([*pieces, source.text[position:]]).split())
+    return " ".join("".join([*parts, source.text[position:]]).split())
 
 
 def run_baseline(name: str, benchmark: Benchmark, threshold: float | None = None) -> Outputs:
@@ -58,21 +58,23 @@ def run_baseline(name: str, benchmark: Benchmark, threshold: float | None = None
     dictionary = _build_dictionary(train, threshold)
     outputs = {}
     for target in sorted({direction.target for direction in benchmark.directions}):
-        donors = [mark(sentence, target, dictionary) for sentence in dict.fromkeys(train[target])]
+        donors = [split_markers(sentence, target, dictionary) for sentence in dict.fromkeys(train[target])]
         if name == "template":
             donors = [donor for donor in donors if donor.markers]  # the others have nothing to give
             if not donors:
                 raise InputError(f"no phrase marks the style {target}; try a lower --threshold")
         index = TfidfIndex([donor.content for donor in donors])
         for direction in (direction for direction in benchmark.directions if direction.target == target):
-            sources = [mark(line, direction.source, dictionary) for line in benchmark.sources(direction)]
+            sources = [
+                split_markers(line, direction.source, dictionary) for line in benchmark.sources(direction)
+            ]
             pairs = [(source, donors[index.nearest(source.content)]) for source in sources]
             outputs[direction] = [
                 fill_template(*pair) if name == "template" else pair[1].text for pair in pairs
             ]
-            if 2 * (marked := sum(bool(source.markers) for source in sources)) < len(sources):
+            if 2 * (with_markers := sum(bool(source.markers) for source in sources)) < len(sources):
                 message = "%s: only %d of %d sentences have markers; a lower --threshold finds more"
-                logger.warning(message, direction_name(direction), marked, len(sources))
+                logger.warning(message, direction_name(direction), with_markers, len(sources))
     return outputs
 
 

@@ -100,9 +100,9 @@ def train_model(
             )
             with _clearing_on_bad_input(work):
                 settings = replace(settings, model=settings.method.run_stages(stages, settings.model))
-            if "schedule" not in work.notes:  # a resumed run keeps its plan, whatever the speed is now
+            if "schedule" not in work.notes:  # a resumed run keeps its schedule, whatever the speed is now
                 with _clearing_on_bad_input(work):
-                    work.note(schedule=_plan(prepared, work, settings, spent=stages.spent()))
+                    work.note(schedule=_schedule_options(prepared, work, settings, spent=stages.spent()))
             with handling_signals(stop := StopRequest()):
                 if not _train(prepared, work, settings, stop):
                     outcome = _leave_model(prepared, work, out, run, has_finished=has_finished)
@@ -195,7 +195,7 @@ def _export_best(prepared: PreparedFolder, work: WorkFolder, out: Path, run: str
     logger.info("wrote the model to %s", out)
 
 
-def _plan(
+def _schedule_options(
     prepared: PreparedFolder, work: WorkFolder, settings: TrainingSettings, *, spent: float
 ) -> list[str]:
     args = _parse(prepared, work, settings, [])  # which refuses bad options and files

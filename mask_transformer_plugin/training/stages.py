@@ -40,7 +40,7 @@ class Stages:
 
     def seconds_for(self, stage: str, share: float) -> float | None:
         stages = self._work.notes.get("stages", {})
-        if stage not in stages:  # a resumed stage keeps its plan
+        if stage not in stages:  # a resumed stage keeps its time
             seconds = None if self._minutes is None else share * max(60 * self._minutes - self.spent(), 1)
             self._work.note(stages=(stages := stages | {stage: seconds}), spent=self.spent())
         return stages[stage]

@@ -1,6 +1,6 @@
 import pytest
 
-from mask_transformer_plugin.evaluation.baselines import fill_template, mark
+from mask_transformer_plugin.evaluation.baselines import fill_template, split_markers
 from mask_transformer_plugin.evaluation.retrieval import TfidfIndex
 from mask_transformer_plugin.files.input_file import read_lines
 from mask_transformer_plugin.masking.dictionary import StyleDictionary
@@ -28,9 +28,9 @@ def test_retrieval_weighs_rare_words_and_normalises_length():
 def test_a_template_takes_the_donors_markers_in_order(source, expected):
     neg = {("flimsy",): 9.0, ("very", "dismal"): 9.0, ("dismal",): 9.0}
     dictionary = StyleDictionary({"neg": neg, "pos": {("sturdy",): 9.0, ("truly", "superb"): 9.0}})
-    donor = mark("So sturdy, and truly superb.", "pos", dictionary)
+    donor = split_markers("So sturdy, and truly superb.", "pos", dictionary)
     assert donor.content == ["so", ",", "and", "."]
-    assert fill_template(mark(source, "neg", dictionary), donor) == expected
+    assert fill_template(split_markers(source, "neg", dictionary), donor) == expected
 
 
 @pytest.mark.parametrize(
