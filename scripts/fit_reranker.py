@@ -118,12 +118,8 @@ def cross_validate(rows):
     auc = (scores[accepted, None] > scores[None, ~accepted]).mean()
     top = {rows[at][0]: accepted[at] for at in scores.argsort()}
     possible = len({row[0] for row, good in zip(rows, accepted, strict=True) if good}) / len(top)
-    print(
-        f"{len(rows)} rewrites of {len(top)} sources, {accepted.mean():.1%} accepted; cross-validated AUC {auc:.3f}"
-    )
-    print(
-        f"the top rewrite is accepted for {np.mean(list(top.values())):.1%}, and some rewrite for {possible:.1%}"
-    )
+    print(f"{len(rows)} rewrites of {len(top)} sources, {accepted.mean():.1%} accepted; AUC {auc:.3f}")
+    print(f"accepted: the top rewrite {np.mean(list(top.values())):.1%}, some rewrite {possible:.1%}")
 
 
 def fit(args):

@@ -122,7 +122,8 @@ def select_pairs(mined: Sequence[Mined], wanted: int, form: TextForm, seed: int)
     pairs, rng = [], random.Random(seed)
     for direction in directions:
         own = [each for each in mined if (each.source_style, each.target_style) == direction]
-        best = _with_variety(own)[: math.ceil(singles / len(directions))]
+        own = [each for each in own if not _repeats_a_word(each)]
+        best = _penalising_reuse(own)[: math.ceil(singles / len(directions))]
         chosen = [
             {each.source_style: as_prose(each.source), each.target_style: as_prose(each.output)}
             for each in best
@@ -134,7 +135,13 @@ def select_pairs(mined: Sequence[Mined], wanted: int, form: TextForm, seed: int)
     return pairs
 
 
-def _with_variety(mined: Sequence[Mined]) -> list[Mined]:
+def _repeats_a_word(mined: Mined) -> bool:
+    """A teacher fills each mask with its favourite, as in "clean and clean"."""
+    old, new = (Counter(word_keys(split_words(text))) for text in (mined.source, mined.output))
+    return any(count > max(1, old[word]) and not is_symbol(word) for word, count in new.items())
+
+
+def _penalising_reuse(mined: Sequence[Mined]) -> list[Mined]:
     uses: Counter[str] = Counter()
     scored = []
     for each in sorted(mined, key=lambda each: -each.score):
