@@ -54,6 +54,7 @@ def run(args: argparse.Namespace) -> None:
     if not args.corpus:
         if "pairs" not in given:
             raise InputError("give a CORPUS, or --pairs with a --method that takes them")
+        _refuse_reading_options(args)
         data = corpus_of_pairs([Path(name).expanduser() for name in given["pairs"]])
     elif len(args.corpus) == 1 and PREPARED_FORMAT.holds(folder := Path(args.corpus[0])):
         if flags := given_preparation_flags(args):
@@ -64,6 +65,7 @@ def run(args: argparse.Namespace) -> None:
     else:
         data = read_corpus(args.corpus, corpus_options(args))
         if data.is_paired and "pairs" in method.flags:
+            _refuse_reading_options(args)
             given["pairs"] = list(dict.fromkeys([*args.corpus, *given.get("pairs", [])]))
     options = {"arch": method.architectures[0], **method.fairseq_options(given, args.preset)}
     train_model(
@@ -74,6 +76,16 @@ def run(args: argparse.Namespace) -> None:
         overwrite=args.overwrite,
         keep_work=args.keep_work,
     )
+
+
+def _refuse_reading_options(args: argparse.Namespace) -> None:
+    """The method reads the pairs itself, and would do so without them."""
+    for name in ("sheet", "encoding", "text_column", "style_column", "style"):
+        if getattr(args, name) is not None:
+            raise InputError(
+                f"--{name.replace('_', '-')} does not apply to pairs; save them in UTF-8, or as a workbook "
+                "of one sheet, with only a column for each style"
+            )
 
 
 def _method_flags(args: argparse.Namespace) -> dict[str, Any]:

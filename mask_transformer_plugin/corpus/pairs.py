@@ -4,10 +4,12 @@ import csv
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from statistics import fmean
 
 from ..errors import InputError
+from ..files.columns import STYLE_NAMES
 from ..files.input_file import open_file
-from ..files.rows import Row
+from ..files.rows import Row, fold
 from ..files.storage import atomic_path
 from ..files.table import ReadingOptions, Table
 from ..text.words import split_words
@@ -17,6 +19,8 @@ Pair = dict[str, str]  # by style; a row may have any number of them
 
 _LEAST_DISTINCT_SHARE = 0.5  # of a column's cells; labels and ratings recur far more often
 _LEAST_MEAN_WORDS = 2  # ids have fewer
+_JUDGED_CELLS = 1000  # of each column
+_SHORTER, _MORE_REPETITIVE = 3, 10  # times, than another column, before one is taken for ids or labels
 
 
 def read_pairs(path: Path, options: ReadingOptions | None = None) -> list[Pair]:
@@ -30,15 +34,11 @@ def read_pairs(path: Path, options: ReadingOptions | None = None) -> list[Pair]:
         for row in rows:
             if row.is_blank or [cell.strip() for cell in row.cells] == names:  # as in joined files
                 continue
-            if any(map(str.strip, row.cells[len(names) :])) or (table.delimiter and len(row.cells) < 2):
-                raise InputError(
-                    f"{table.place(row)} has {len(row.cells)} cells, and the table has {len(names)} styles; "
-                    "put quotes around a cell that holds the delimiter"
-                )
+            _check_row(table, row, names)
             texts = (" ".join(cell.split()) for cell in row.cells)
             pairs.append({name: text for name, text in zip(names, texts, strict=False) if text})
-    if empty := [name for name in names if not any(name in pair for pair in pairs)]:
-        raise InputError(f"{table.name}: the column {empty[0]!r} has no text")
+    _check_names(table, names)  # again, for the keys that JSON Lines brought late
+    _check_columns(table, {name: [pair[name] for pair in pairs if name in pair] for name in names})
     return pairs
 
 
@@ -54,10 +54,10 @@ def is_pairs_table(path: Path, options: ReadingOptions) -> bool:
     columns = [[text for row in table.sample if (text := row.cell(at).strip())] for at in range(len(names))]
     return (
         len(names) > 1
-        and all(map(STYLE_NAME.fullmatch, names))
+        and all(STYLE_NAME.fullmatch(name) and fold(name) not in STYLE_NAMES for name in names)
         and all(
             len(set(texts)) > max(1, _LEAST_DISTINCT_SHARE * len(texts))
-            and sum(len(split_words(text)) for text in texts) >= _LEAST_MEAN_WORDS * len(texts)
+            and _mean_words(texts) >= _LEAST_MEAN_WORDS
             for texts in columns
         )
     )
@@ -80,6 +80,45 @@ def _names_and_rows(table: Table) -> tuple[list[str], Iterable[Row]]:
     while names and not names[-1]:
         names.pop()
     return names, table.rows
+
+
+def _mean_words(texts: Sequence[str]) -> float:
+    """Without numbers and punctuation, of which a date has several."""
+    return fmean(sum(any(map(str.isalpha, word.text)) for word in split_words(text)) for text in texts)
+
+
+def _check_row(table: Table, row: Row, names: Sequence[str]) -> None:
+    """In delimited text even an empty surplus cell may have been pushed there by an unquoted delimiter."""
+    count = len(row.cells)
+    if table.delimiter and count < len(names):
+        advice = f"end it with a {table.delimiter!r} for each empty cell"
+    elif table.delimiter and (count > table.width or any(map(str.strip, row.cells[len(names) :]))):
+        advice = f"put quotes around a cell that holds {table.delimiter!r}"
+    elif any(map(str.strip, row.cells[len(names) :])):
+        advice = "clear the cells that are under no style"
+    else:
+        return
+    cells = f"{count} cell{'s' * (count > 1)}"
+    raise InputError(f"{table.place(row)} has {cells}, and the table has {len(names)} styles; {advice}")
+
+
+def _check_columns(table: Table, columns: dict[str, list[str]]) -> None:
+    """A column of ids or labels would be learnt as a style."""
+    if empty := [name for name, texts in columns.items() if not texts]:
+        raise InputError(f"{table.name}: the column {empty[0]!r} has no text")
+    words = {name: _mean_words(texts[:_JUDGED_CELLS]) for name, texts in columns.items()}
+    distinct = {name: len(set(texts)) / len(texts) for name, texts in columns.items()}
+    for name, texts in columns.items():
+        is_short = words[name] < _LEAST_MEAN_WORDS and _SHORTER * words[name] <= max(words.values())
+        if (
+            is_short
+            or _MORE_REPETITIVE * distinct[name] <= max(distinct.values())
+            or fold(name) in STYLE_NAMES
+        ):
+            raise InputError(
+                f"{table.name}: the column {name!r} seems to hold labels or ids, such as {texts[0][:30]!r}; "
+                "a table of pairs has only a column of texts for each style"
+            )
 
 
 def _check_names(table: Table, names: Sequence[str]) -> None:
