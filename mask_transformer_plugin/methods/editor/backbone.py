@@ -75,8 +75,9 @@ class Tokens:
         start = getattr(config, "decoder_start_token_id", None)
         self.decoder_opening = [self.end if start is None else start, *self.opening]
         self.longest = backbone.longest - len(framed)
-        self.size = len(tokenizer)
-        self.never_written = sorted(set(tokenizer.all_special_ids) - {self.end})
+        # Either may have more tokens than the other.
+        self.size = min(len(tokenizer), backbone.model.get_output_embeddings().out_features)
+        self.never_written = sorted({at for at in tokenizer.all_special_ids if at < self.size} - {self.end})
         self.can_write = lru_cache(CACHED_WORDS)(self._can_write)
 
     def encode(self, text: str) -> list[int]:

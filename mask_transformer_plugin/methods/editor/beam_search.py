@@ -97,7 +97,7 @@ def _survivors(grown: list[_Path], finished: list[_Path], beam: int, end: int) -
 def _costs(network: Editor, queries: Sequence[Query], must_change: Tensor, copy_cost: float) -> Tensor:
     """must_change [queries, length, styles]. A token that occurs twice costs what its cheaper place does."""
     tokens = network.tokens
-    costs = torch.zeros(len(queries), min(tokens.size, network.backbone.get_output_embeddings().out_features))
+    costs = torch.zeros(len(queries), tokens.size)
     for row, query in enumerate(queries):
         own: dict[int, float] = {}
         chances = must_change[row, len(tokens.opening) :, query.target].tolist()

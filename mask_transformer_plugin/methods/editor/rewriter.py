@@ -46,8 +46,11 @@ class EditorRewriter(Rewriter):
         if options.sampling:
             raise InputError("the editor does not sample; use --beam and --nbest for several outputs")
         config = self.network.config
-        for target in {config.styles[request.target] for request in requests}.difference(config.targets):
-            raise InputError(f"this model learnt to write only {', '.join(config.targets)}, and not {target}")
+        unlearnt = {config.styles[request.target] for request in requests}.difference(config.targets)
+        if unlearnt and options.retry:  # validation asks for every style, and must not end the run
+            raise InputError(
+                f"this model learnt to write only {', '.join(config.targets)}, and not {min(unlearnt)}"
+            )
         requests = list(map(self._with_unwritable_kept, requests))
         queries = list(map(self._query, requests))
         beam = max(options.width, options.nbest)
@@ -91,10 +94,24 @@ class EditorRewriter(Rewriter):
         unwritable = {at for at, word in enumerate(request.words) if not can_write(word.text)}
         return request._replace(kept=request.kept | unwritable - request.required) if unwritable else request
 
+    def _within_writable(self, change: Change, request: Request) -> Change:
+        """An output lacks what the tokenizer cannot write, which must not undo a change beside it."""
+
+        def is_lost(at: int) -> bool:
+            return at in request.kept and not self.network.tokens.can_write(request.words[at].text)
+
+        if not (rest := [at for at in range(change.first, change.last) if not is_lost(at)]):
+            return change
+        first, last = rest[0], rest[-1] + 1
+        return Change(
+            first, last, change.new, request.words[last].spaced if last < change.last else change.then_spaced
+        )
+
     def _query(self, request: Request) -> Query:
         source = self.network.tokens.encode(as_prose(request.text))
         costs = dict.fromkeys((ids[0] for at in request.kept for ids in self._spellings(request, at)), 0.0)
-        for at in request.required:
+        for span in _required_spans(request):  # a phrase need not lose every word, so one stands for it
+            at = max(span, key=lambda at: (request.masks.scores[at], len(request.keys[at])))
             costs |= {ids[0]: _REQUIRED_COST for ids in self._spellings(request, at) if ids[0] in source}
         for word, *others in request.banned:
             if not others and word not in request.keys:
@@ -118,18 +135,30 @@ class EditorRewriter(Rewriter):
         for hypothesis in hypotheses:
             text = self.network.tokens.decode(hypothesis.tokens)
             written = form.splitter.plain(text.lower() if request.text.islower() else text)
-            changes = _allowed(find_changes(words, written, request.kept, form.clitics), request)
+            changes = find_changes(words, written, request.kept, form.clitics)
+            changes = _allowed([self._within_writable(each, request) for each in changes], request)
             masks = MaskSet(
                 frozenset(at for change in changes for at in range(change.first, change.last)),
                 frozenset(change.first for change in changes if change.first == change.last),
             )
             text = join_words(rewritten := _applied(changes, words, request.document))
             keys = tuple(word_keys(self.analyser.form.words(text)))
-            if (changes or may_stay) and request.required <= masks.words and request.allows(keys):
+            is_done = not any(map(masks.words.isdisjoint, _required_spans(request)))
+            if (changes or may_stay) and is_done and request.allows(keys):
                 distinct.setdefault(
                     tuple(word_keys(rewritten)), Candidate(text, keys, masks, hypothesis.score)
                 )
         return list(distinct.values())
+
+
+def _required_spans(request: Request) -> list[list[int]]:
+    """The runs of words that the user wants changed."""
+    spans: list[list[int]] = []
+    for at in sorted(request.required):
+        if at - 1 not in request.required:
+            spans.append([])
+        spans[-1].append(at)
+    return spans
 
 
 def _allowed(changes: list[Change], request: Request) -> list[Change]:
