@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ...errors import InputError
 from ..protocol import Description, Method, Options
 
 ARCHITECTURE = "mask_editor"
@@ -36,6 +37,8 @@ def _load() -> Method:
 
 
 def _fairseq_options(given: dict[str, Any], preset: str) -> Options:
+    if preset != "default":  # fairseq's run would refuse it only after the mining
+        raise InputError(f"the editor has no --preset {preset}")
     names = {"only_to": "target-style"}
     return {
         names.get(name, name.replace("_", "-")): value if isinstance(value, list) else str(value)

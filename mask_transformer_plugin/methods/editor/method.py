@@ -2,6 +2,8 @@
 
 import logging
 import math
+import os
+import shutil
 from argparse import Namespace
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -10,7 +12,7 @@ from typing import Any
 import torch
 
 from ...corpus.corpus import style_index
-from ...corpus.pairs import write_pairs
+from ...corpus.pairs import read_pairs, write_pairs
 from ...data.prepared import PreparedFolder
 from ...data.preprocessor import Analyser
 from ...errors import InputError
@@ -21,7 +23,7 @@ from ..objective import Objective
 from ..options import apply_preset, check_at_least, fill, flag_of
 from ..protocol import Method, Options, Run
 from . import DEFAULT_BACKBONE, DEFAULT_LORA_RANK, DEFAULT_MINED_PAIRS, DESCRIPTION, NETWORK_FLAGS, mining
-from .backbone import Tokens, lasting_name, load_backbone
+from .backbone import BACKBONE_VARIABLE, Tokens, digest_of, lasting_name, load_backbone
 from .dataset import PairDataset, usable_pairs
 from .network import BACKBONE_FOLDER, Editor, EditorConfig
 from .objective import EditorCriterion, EditorObjective
@@ -81,8 +83,12 @@ class EditorMethod(Method):
             check_at_least(args, name, 0)
         if args.mined_pairs == 0 and not args.pairs:
             raise InputError("--mined-pairs 0 leaves nothing to learn from; give --pairs")
+        for name in args.pairs or ():
+            read_pairs(Path(name))
         _settle_backbone(args, None)
-        load_backbone(args.backbone, args.backbone_digest)
+        backbone = load_backbone(args.backbone, args.backbone_digest)
+        if os.environ.get(BACKBONE_VARIABLE) and not args.backbone_digest:  # the export will obey it
+            load_backbone(args.backbone, digest_of(backbone))
 
     def run_stages(self, run: Run, options: Options) -> Options:
         """Mine pairs from the sentences that have none."""
@@ -91,26 +97,36 @@ class EditorMethod(Method):
         paths, table = list(options.get("pairs", [])), run.folder / "mined-pairs.csv"
         if "target-style" in options:
             style_index(prepared.styles, str(options["target-style"]))
+        if "init" in options:
+            _check_styles(str(options["init"]), prepared)
         if wanted and not table.exists():
             given = usable_pairs(list(map(Path, paths)), prepared)
             needed = mining.sentences_needed(wanted, len(prepared.styles))
             sentences = mining.unpaired_sentences(prepared, given, needed, run.seed)
             if given and min(map(len, sentences.values())) < min(needed, _FEWEST_TO_MINE):
                 return options
+            if not any(sentences.values()):
+                raise InputError("the corpus's sentences are too short to mine pairs from; give --pairs")
             per_epoch = math.ceil(sum(prepared.counts("train")) / _TEACHER_BATCH)
             updates = {"reconstruction-updates": str(min(_TEACHER_UPDATES, _TEACHER_EPOCHS * per_epoch))}
             teacher = run.train_teacher({**_TEACHER, **updates}, run.seconds_for("teacher", _TEACHER_SHARE))
             seconds = run.seconds_for("mining", _MINING_SHARE)
             mined = mining.rewrite_sentences(teacher, prepared, sentences, run.folder / "mining", seconds)
             pairs = mining.select_pairs(mined, wanted, prepared.preprocessor.form, run.seed)
+            if not pairs and given:
+                logger.warning("the teacher rewrote no sentence, so only the given pairs are used")
+                return options
             if not pairs:
-                raise InputError("the teacher rewrote no sentence, so no pairs were mined; give --pairs")
+                raise InputError(
+                    "the teacher rewrote no sentence, so no pairs were mined; give --pairs and --overwrite"
+                )
             write_pairs(
                 table, [style for style in prepared.styles if any(style in each for each in pairs)], pairs
             )
             logger.info("mined %d pairs from %d rewrites", len(pairs), len(mined))
         if table.exists():
-            logger.info("the mined pairs are in %s", run.leave(table))
+            message = "the mined pairs are in %s; pass corrected ones back with --pairs and --mined-pairs 0"
+            logger.info(message, run.leave(table))
             paths.append(str(table))
         return options | {"pairs": paths}
 
@@ -127,6 +143,8 @@ class EditorMethod(Method):
         check_at_least(args, "lora_rank", 0)
         if resumed:  # its config says which backbone and rank, so --init is not needed any more
             args.init_generator, args.init = str(resumed.path), None
+        if args.init:
+            _check_styles(args.init, prepared)
         start = read_checkpoint(Path(args.init_generator), prepared) if args.init_generator else None
         learnt = _settle_backbone(args, start)
         rate = _LORA_RATE if args.lora_rank else _FULL_RATE
@@ -199,6 +217,8 @@ def _write_whole(network: Editor, folder: Path, *, half: bool) -> None:
     network.backbone.requires_grad_(False).to(torch.half if half else torch.float)
     network.backbone.save_pretrained(folder / BACKBONE_FOLDER)
     network.pretrained.tokenizer.save_pretrained(folder / BACKBONE_FOLDER)
+    for path in (folder / BACKBONE_FOLDER).glob("*.safetensors"):  # written for their owner alone
+        shutil.copymode(path.with_name("config.json"), path)
     network.config = replace(network.config, backbone=BACKBONE_FOLDER, digest=None, lora_rank=0)
     write_network(network, folder, half=half)
 
@@ -207,6 +227,13 @@ def _editor_folder(name: str) -> Path:
     if not is_model_of(DESCRIPTION.name, folder := Path(name).expanduser()):
         raise InputError(f"--init {name} is not the model folder of an editor")
     return folder
+
+
+def _check_styles(init: str, prepared: PreparedFolder) -> None:
+    if (earlier := exported_config(_editor_folder(init))["styles"]) != list(prepared.styles):
+        raise InputError(
+            f"--init {init} has the styles {', '.join(earlier)}, not {', '.join(prepared.styles)}"
+        )
 
 
 def _settle_backbone(args: Namespace, start: Checkpoint | None) -> list[str]:

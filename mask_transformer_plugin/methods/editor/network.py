@@ -3,7 +3,7 @@
 import inspect
 import math
 from argparse import ArgumentParser, Namespace
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,7 +14,7 @@ from torch.nn import functional
 
 from ...errors import InputError
 from ...nn.pretrained import Pretrained
-from ..exported import exported_config, with_exported_weights
+from ..exported import with_exported_weights
 from ..options import flag_of
 from . import DESCRIPTION, NETWORK_FLAGS
 from .backbone import Tokens, digest_of, import_peft, load_backbone
@@ -80,7 +80,8 @@ class Editor(BaseFairseqModel):
     @classmethod
     def build_model(cls, args: Namespace, task: Any) -> "Editor":
         if task.saved_config is not None:
-            network = cls.from_config(EditorConfig(**task.saved_config))
+            # A run that starts from a checkpoint may learn to write more styles.
+            network = cls.from_config(replace(EditorConfig(**task.saved_config), targets=args.targets))
         else:
             backbone = load_backbone(args.backbone, args.backbone_digest)
             config = EditorConfig(
@@ -142,11 +143,6 @@ class Editor(BaseFairseqModel):
 
     def start_from(self, folder: Path) -> None:
         """Take an exported editor's weights."""
-        earlier = exported_config(folder)["styles"]
-        if earlier != self.config.styles:
-            raise InputError(
-                f"--init {folder} has the styles {', '.join(earlier)}, not {', '.join(self.config.styles)}"
-            )
         with_exported_weights(self, folder, self.device)
 
     def state_dict(self, *args: Any, **kwargs: Any) -> dict[str, Tensor]:
