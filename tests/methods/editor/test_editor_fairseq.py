@@ -19,6 +19,8 @@ from mask_transformer_plugin.inference.pipeline import Pipeline
 from mask_transformer_plugin.search.constraints import Constraints
 from mask_transformer_plugin.search.options import SearchOptions
 
+pytestmark = pytest.mark.usefixtures("quick_runs")
+
 EDITOR = ["--arch", "mask_editor", "--valid-transfers", 2, "--cpu"]
 
 
@@ -48,7 +50,9 @@ def test_a_run_validates_and_resumes_to_the_same_weights_and_then_learns_another
     )
     whole = torch.load(tmp_path / "checkpoint_last.pt")
     (tmp_path / "checkpoint_1_2.pt").replace(tmp_path / "checkpoint_last.pt")
-    stock(train, *line, "--target-style", "positive", "--save-interval-updates", 2)
+    stock(
+        train, *line, "--target-style", "positive", "--save-interval-updates", 2, "--keep-interval-updates", 9
+    )
     resumed = torch.load(tmp_path / "checkpoint_last.pt")
     assert same_weights(whole["model"], resumed["model"])
     history = resumed["task_state"]["history"]

@@ -43,7 +43,7 @@ def weights(folder):
 
 
 @pytest.fixture(scope="module", autouse=True)
-def tiny_teacher():
+def tiny_teacher(quick_runs):
     sizes = {"embed-dim": "16", "ffn-dim": "32", "encoder-layers": "1", "batch-size": "16", "lr": "0.02"}
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(method, "_TEACHER", method._TEACHER | sizes | {"valid-transfers": "1"})
@@ -159,7 +159,9 @@ def test_mining_resumes_in_every_stage_and_its_table_can_be_passed_back(
 ):
     options = [PREPARED, "--backbone", backbone(), "--mined-pairs", 2]
     whole, out, table = tmp_path / "whole", tmp_path / "model", tmp_path / "model.mined-pairs.csv"
-    assert "--mined-pairs 0" in command(*line(whole, *options)).err
+    assert "--mined-pairs 0" in command(*line(out, *options)).err
+    out.rename(whole)
+    table.rename(tmp_path / "whole.mined-pairs.csv")
     calls = {"optimizer_step": 0, "_best_rewrites": 0}
 
     def interrupt(owner, name, *numbers):
