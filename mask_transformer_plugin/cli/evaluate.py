@@ -4,7 +4,12 @@ import argparse
 from pathlib import Path
 
 from ..errors import InputError
-from .evaluation_options import add_benchmark_options, add_format_options, add_outputs_argument, load_benchmark
+from .evaluation_options import (
+    add_benchmark_options,
+    add_format_options,
+    add_outputs_argument,
+    load_benchmark,
+)
 from .options import number
 
 

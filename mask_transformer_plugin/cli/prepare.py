@@ -3,7 +3,14 @@
 import argparse
 
 from ..corpus.corpus import read_corpus
-from .options import CORPUS_HELP, add_corpus_options, add_output_options, add_preparation_options, corpus_options, preparation_settings
+from .options import (
+    CORPUS_HELP,
+    add_corpus_options,
+    add_output_options,
+    add_preparation_options,
+    corpus_options,
+    preparation_settings,
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -7,7 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from .evaluation_options import add_benchmark_options, add_format_options, add_outputs_argument, load_benchmark
+from .evaluation_options import (
+    add_benchmark_options,
+    add_format_options,
+    add_outputs_argument,
+    load_benchmark,
+)
 from .options import number
 
 logger = logging.getLogger(__name__)

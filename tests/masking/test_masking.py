@@ -6,7 +6,12 @@ import torch
 from pytest import approx
 
 from mask_transformer_plugin import InputError
-from mask_transformer_plugin.masking.classifier import AttentionClassifier, attention_weights, masker_loss, style_logits
+from mask_transformer_plugin.masking.classifier import (
+    AttentionClassifier,
+    attention_weights,
+    masker_loss,
+    style_logits,
+)
 from mask_transformer_plugin.masking.dictionary import StyleDictionary
 from mask_transformer_plugin.masking.masker import Masker, choose_masks, score_words
 from mask_transformer_plugin.masking.settings import MaskerSettings, masker_settings

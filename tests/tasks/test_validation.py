@@ -5,7 +5,13 @@ from support import build_trainer
 
 from mask_transformer_plugin.data.prepared import PreparedFolder
 from mask_transformer_plugin.search.candidates import Candidate, Request
-from mask_transformer_plugin.tasks.validation import TransferValidator, content_overlap, diagnose, transfer_score, words_kept
+from mask_transformer_plugin.tasks.validation import (
+    TransferValidator,
+    content_overlap,
+    diagnose,
+    transfer_score,
+    words_kept,
+)
 
 
 def test_content_is_the_f1_of_words_and_pairs():

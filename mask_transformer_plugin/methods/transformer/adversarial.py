@@ -12,7 +12,16 @@ from ...text.subwords import PAD
 from ..objective import Log, Objective, classification_loss, other_styles, reconstruction_loss, reduce_losses
 from ..options import STYLE_CRITERION, StyleCriterionOptions
 from ..schedule import Phase, Schedule
-from .discriminator import Discriminator, Sentences, conditional_cases, conditional_goal, continuous_decode, multiclass_cases, multiclass_goal, with_styles
+from .discriminator import (
+    Discriminator,
+    Sentences,
+    conditional_cases,
+    conditional_goal,
+    continuous_decode,
+    multiclass_cases,
+    multiclass_goal,
+    with_styles,
+)
 from .generator import StyleGenerator
 
 # The time of an update against one of reconstruction; measured on Yelp at the paper's sizes.

@@ -7,7 +7,12 @@ from support import SHORT_ROUNDS, build_trainer
 
 from mask_transformer_plugin.methods.objective import other_styles, reconstruction_loss
 from mask_transformer_plugin.methods.schedule import Phase
-from mask_transformer_plugin.methods.transformer.discriminator import conditional_cases, conditional_goal, multiclass_cases, multiclass_goal
+from mask_transformer_plugin.methods.transformer.discriminator import (
+    conditional_cases,
+    conditional_goal,
+    multiclass_cases,
+    multiclass_goal,
+)
 from mask_transformer_plugin.text.subwords import EOS, PAD
 
 STYLES, TARGETS = torch.tensor([0, 2]), torch.tensor([1, 0])

@@ -9,9 +9,18 @@ from torch.testing import assert_close
 
 from mask_transformer_plugin import InputError
 from mask_transformer_plugin.methods.transformer.config import ARCHITECTURES, GeneratorConfig
-from mask_transformer_plugin.methods.transformer.discriminator import Discriminator, Sentences, continuous_decode
+from mask_transformer_plugin.methods.transformer.discriminator import (
+    Discriminator,
+    Sentences,
+    continuous_decode,
+)
 from mask_transformer_plugin.methods.transformer.generator import StyleGenerator
-from mask_transformer_plugin.methods.transformer.layers import Attention, EncoderStack, TokenEmbedding, sinusoids
+from mask_transformer_plugin.methods.transformer.layers import (
+    Attention,
+    EncoderStack,
+    TokenEmbedding,
+    sinusoids,
+)
 from mask_transformer_plugin.nn.batching import pad_tokens
 from mask_transformer_plugin.text.subwords import EOS, FIRST_STYLE, MASK, PAD
 
