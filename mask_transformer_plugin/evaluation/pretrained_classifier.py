@@ -9,7 +9,7 @@ from ..nn.pretrained import first_line, load_pretrained
 
 logger = logging.getLogger(__name__)
 
-_BATCH_SIZE = 32
+_CHARACTERS_PER_BATCH = 4096
 
 
 def match_labels(labels: Sequence[str], styles: Sequence[str], given: Mapping[str, str]) -> dict[str, str]:
@@ -61,18 +61,19 @@ class PretrainedClassifier:
 
     def predict(self, sentences: Sequence[str]) -> list[str | None]:
         """Each sentence's style, or None where the best label stands for none."""
+        from ..nn.batching import map_by_length  # it imports torch
+
+        distinct = list(dict.fromkeys(sentences))
+        found = map_by_length(self._predict_batch, distinct, _CHARACTERS_PER_BATCH if self._can_pad else 1)
+        styles = dict(zip(distinct, found, strict=True))
+        return [styles[sentence] for sentence in sentences]
+
+    def _predict_batch(self, batch: list[str]) -> list[str | None]:
         import torch
 
-        distinct = sorted(dict.fromkeys(sentences), key=len)
-        size = _BATCH_SIZE if self._can_pad else 1
-        styles: dict[str, str | None] = {}
-        for first in range(0, len(distinct), size):
-            batch = distinct[first : first + size]
-            inputs = self._tokenizer(
-                batch, padding=size > 1, truncation=True, max_length=self._longest, return_tensors="pt"
-            )
-            with torch.inference_mode():
-                best = self._model(**inputs).logits.argmax(-1).tolist()
-            for sentence, index in zip(batch, best, strict=True):
-                styles[sentence] = self.labels.get(self._model.config.id2label[index])
-        return [styles[sentence] for sentence in sentences]
+        inputs = self._tokenizer(
+            batch, padding=self._can_pad, truncation=True, max_length=self._longest, return_tensors="pt"
+        )
+        with torch.inference_mode():
+            best = self._model(**inputs).logits.argmax(-1).tolist()
+        return [self.labels.get(self._model.config.id2label[index]) for index in best]
