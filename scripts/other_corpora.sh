@@ -6,17 +6,18 @@ set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 [[ $# == 3 ]] || { sed -n 's/^# //; 3,4p' "$0" >&2; exit 2; }
 run=$1 data=$2 model=$3/$1 out=$3/$1-outputs
-outside=(--classifier distilbert/distilbert-base-uncased-finetuned-sst-2-english)
+ours=$out/ours
+external=(--classifier distilbert/distilbert-base-uncased-finetuned-sst-2-english)
 "$root/scripts/setup.sh" pretrained
 PATH=$root/.venv/bin:$PATH
 
 transfer() { # SPLIT FROM TO SUFFIX
   mask-transformer transfer --model "$model" --from "$2" --to "$3" "$corpus/$1.$2.txt" \
-    --out "$out/ours/$1.$2$4.txt" --overwrite
+    --out "$ours/$1.$2$4.txt" --overwrite
 }
 score() { # SPLIT OPTION...
   mask-transformer baseline copy --data "$corpus" --split "$1" --out "$out/$1/copy" --overwrite
-  mask-transformer evaluate --data "$corpus" --split "$@" --no-joint --markdown "$out/$1/copy" "$out/ours"
+  mask-transformer evaluate --data "$corpus" --split "$@" --no-joint --markdown "$out/$1/copy" "ours=$ours"
 }
 
 case $run in
@@ -39,22 +40,19 @@ paradetox)
   score test --from toxic
   ;;
 reviews)
-  corpus=$out/corpus
-  mask-transformer train "$data/raw/imdb_reviews.tsv" --out "$model" --updates 1000
-  [[ -d $corpus ]] || python "$root/preprocess/split_table.py" "$data/raw/imdb_reviews.tsv" "$corpus"
-  transfer valid negative positive ""
-  transfer valid positive negative ""
-  score valid "${outside[@]}"
+  corpus=$data/raw/imdb_reviews.tsv ours=$model # evaluate runs the model on the rows that train held out
+  mask-transformer train "$corpus" --out "$model" --updates 1000
+  score valid "${external[@]}"
   ;;
 phones)
-  corpus=$out/corpus model=${MODEL:-yelp} # the judges are Yelp's, and so the outside classifier counts
+  corpus=$out/corpus model=${MODEL:-yelp} # the judges are Yelp's, and so the external classifier counts
   mkdir -p "$corpus"
   cp -f "$data"/yelp/train.{neg,pos}.txt "$corpus"
   sed -n 's/\t0\r\?$//p' "$data/raw/amazon_cells_labelled.txt" >"$corpus/test.neg.txt"
   sed -n 's/\t1\r\?$//p' "$data/raw/amazon_cells_labelled.txt" >"$corpus/test.pos.txt"
   transfer test neg pos ""
   transfer test pos neg ""
-  score test "${outside[@]}"
+  score test "${external[@]}"
   ;;
 *)
   echo "error: unknown run $run; the runs are captions, paradetox, reviews and phones" >&2
