@@ -166,9 +166,9 @@ class _Scorer:
             "copied": metrics.percentage([a == b for a, b in zip(outputs, sources, strict=True)]),
         }
         for metric, classifier in self._classifiers.items():
-            verdicts = zip(lines, classifier.predict(lines), strict=True)
+            predictions = zip(lines, classifier.predict(lines), strict=True)
             tallies[metric] = metrics.percentage(
-                [bool(line) and s == direction.target for line, s in verdicts]
+                [bool(line) and s == direction.target for line, s in predictions]
             )
         if self._joint_judge:
             texts = self._benchmark.sources(direction)

@@ -40,7 +40,7 @@ def test_published_outputs_get_the_known_scores(real_corpora, write_files, comma
     assert ("DeleteOnly/test.neg.txt, line 401: empty output" in result.err) == (name == "amazon")
 
 
-def test_an_outside_classifier_gives_the_known_accuracy(real_corpora, command):
+def test_an_external_classifier_gives_the_known_accuracy(real_corpora, command):
     corpus = real_corpora / "yelp"
     outputs = corpus / "outputs" / "DualRL"
     (record,) = command("evaluate", "--data", corpus, "--json", "--classifier", SST2, outputs).records
