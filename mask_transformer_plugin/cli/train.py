@@ -6,7 +6,16 @@ from pathlib import Path
 from ..corpus.corpus import read_corpus
 from ..errors import InputError
 from ..methods.registry import DEFAULT_METHOD, METHODS
-from .options import CORPUS_HELP, add_corpus_options, add_output_options, add_preparation_options, corpus_options, given_preparation_flags, number, preparation_settings
+from .options import (
+    CORPUS_HELP,
+    add_corpus_options,
+    add_output_options,
+    add_preparation_options,
+    corpus_options,
+    given_preparation_flags,
+    number,
+    preparation_settings,
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

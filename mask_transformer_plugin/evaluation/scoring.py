@@ -215,7 +215,7 @@ def _signature(
         benchmark.split: json_digest(scored)[:8],
         "directions": "all" if complete else ",".join(map(direction_name, references)),
         "refs": ",".join(map(str, sorted({len(files) for files in references.values()}))),
-        "tok": f"nltk-{version('nltk')}" if judges.tokenizer == "nltk" else judges.tokenizer,
+        "tok": f"nltk-{version('nltk')}-by-sentence" if judges.tokenizer == "nltk" else judges.tokenizer,
         "case": "lower",
         "acc": "fasttext-{wordNgrams}gram-{dim}d-{epoch}ep".format(**SETTINGS),
         "bleu": "sentence-unsmoothed",

@@ -1,5 +1,6 @@
 """What a rewrite must keep, mask and avoid: the user's lists and marked spans, and protected tokens."""
 
+import math
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
@@ -51,6 +52,12 @@ class Constraints:
         marked: bool = False,
     ) -> None:
         self._analyser, self._marked = analyser, marked
+        # A small corpus may show too few articles for its form to tell.
+        share = math.exp(max(analyser.scorers.statistics.log_frequencies(english.COMMONEST_WORD)))
+        is_common = (
+            analyser.scorers.statistics.knows(english.COMMONEST_WORD) and share > english.COMMONEST_WORD_SHARE
+        )
+        self._is_english = analyser.form.is_english or is_common
         self._keep, self._add, self._ban = (
             WordList(name, entries, analyser.form)
             for name, entries in [("keep", keep), ("add", add), ("ban", ban)]
@@ -109,7 +116,7 @@ class Constraints:
             is_number = not typed.isalpha() and (
                 typed == form.number_placeholder or any(map(str.isdigit, typed))
             )
-            is_name = index > 0 and form.is_english and english.looks_like_name(typed)
+            is_name = index > 0 and self._is_english and english.looks_like_name(typed)
             is_rare = max(frequencies) < _RARE or not statistics.knows(key)
             has_style = markers[index] or frequencies[source] - frequencies[target] > _NO_STYLE
             if is_number or ((is_name or is_rare) and not has_style and not is_punctuation(key)):

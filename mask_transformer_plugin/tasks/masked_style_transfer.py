@@ -19,7 +19,14 @@ from ..data.prepared import PreparedFolder
 from ..data.preprocessor import Preprocessor
 from ..data.vocabulary import PlainText, fairseq_dictionary
 from ..errors import InputError
-from ..methods.checkpoints import LAST_CHECKPOINT, Checkpoint, History, check_task_state, read_checkpoint, task_state
+from ..methods.checkpoints import (
+    LAST_CHECKPOINT,
+    Checkpoint,
+    History,
+    check_task_state,
+    read_checkpoint,
+    task_state,
+)
 from ..methods.objective import Objective
 from ..methods.options import check_method_options
 from ..methods.protocol import Method, Network

@@ -13,6 +13,7 @@ import regex
 ARTICLES = ("a", "an")
 # It chooses only the sentence splitter's abbreviations. In another language, a cut too many costs little.
 LANGUAGE_CODE = "en"
+COMMONEST_WORD, COMMONEST_WORD_SHARE = "the", 0.005  # of all words, at least; prose has ten times that
 LONGEST_MINOR_WORD = 3  # "of" and "the" may stay in lower case in a heading
 
 # Contractions as the Penn Treebank splits them. These apply only where the corpus has such clitics.

@@ -50,12 +50,15 @@ def test_overlapping_matches_cover_their_words_and_no_others(analyser):
     ("corpus", "text", "protected"),
     [
         ("A pub, a bar, a hotel, an inn, an egg, an oak.", "Then Anna paid 12 euros.", ["Anna", "12"]),
+        ("The soup, the bread.", "Then Anna paid 12 euros.", ["Anna", "12"]),
         ("Er denkt an dich, an sie und an uns.", "Der Kellner war 12 Mal ein Flegel.", ["12"]),
     ],
-    ids=["English", "German"],
+    ids=["English", "English without a or an", "German"],
 )
 def test_a_capital_in_mid_sentence_protects_a_word_only_in_english(analyser, corpus, text, protected):
-    all_common = SimpleNamespace(knows=lambda key: True, log_frequencies=lambda key: [-5.0, -5.0])
+    all_common = SimpleNamespace(
+        knows=lambda key: key != "the" or key in corpus, log_frequencies=lambda key: [-5.0, -5.0]
+    )
     form = TextForm.detect([split_words(corpus)] * 20)
     request = constrained(
         replace(analyser, form=form, scorers=replace(analyser.scorers, statistics=all_common)), text
