@@ -166,9 +166,9 @@ class _Scorer:
             "copied": metrics.percentage([a == b for a, b in zip(outputs, sources, strict=True)]),
         }
         for metric, classifier in self._classifiers.items():
-            verdicts = zip(lines, classifier.predict(lines), strict=True)
+            predictions = zip(lines, classifier.predict(lines), strict=True)
             tallies[metric] = metrics.percentage(
-                [bool(line) and s == direction.target for line, s in verdicts]
+                [bool(line) and s == direction.target for line, s in predictions]
             )
         if self._joint_judge:
             texts = self._benchmark.sources(direction)
@@ -215,7 +215,7 @@ def _signature(
         benchmark.split: json_digest(scored)[:8],
         "directions": "all" if complete else ",".join(map(direction_name, references)),
         "refs": ",".join(map(str, sorted({len(files) for files in references.values()}))),
-        "tok": f"nltk-{version('nltk')}" if judges.tokenizer == "nltk" else judges.tokenizer,
+        "tok": f"nltk-{version('nltk')}-by-sentence" if judges.tokenizer == "nltk" else judges.tokenizer,
         "case": "lower",
         "acc": "fasttext-{wordNgrams}gram-{dim}d-{epoch}ep".format(**SETTINGS),
         "bleu": "sentence-unsmoothed",
