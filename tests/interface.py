@@ -1,11 +1,13 @@
 """The public interface, one fact a line. Adding something optional leaves every earlier fact true.
 
-To promise what has been added: python tests/interface.py > tests/stored/interface.txt
+To promise what has been added, run python tests/interface.py, which appends it to stored/interface.txt.
 """
 
 import argparse
 import dataclasses
 import inspect
+import re
+from pathlib import Path
 
 from fairseq.models import ARCH_MODEL_REGISTRY
 from fairseq.registry import REGISTRIES
@@ -80,5 +82,30 @@ def facts():
     return [fact.strip() for fact in found]
 
 
+def broken(promised, current):
+    """The promised facts that no longer hold. What was required may have become optional."""
+    required = dict(map(_required, filter(_is_requirement, current)))
+
+    def holds(fact):
+        if not _is_requirement(fact):
+            return fact in current
+        name, before = _required(fact)
+        return name in required and required[name] <= before
+
+    return [fact for fact in promised if not holds(fact)]
+
+
+def _is_requirement(fact):
+    return " requires:" in fact
+
+
+def _required(fact):
+    name, _, arguments = fact.partition(" requires:")
+    return name, set(re.findall(r"argument \d+|\S+", arguments))
+
+
 if __name__ == "__main__":
-    print("\n".join(facts()))
+    path = Path(__file__).with_name("stored") / "interface.txt"
+    path.write_text(
+        "".join(f"{fact}\n" for fact in dict.fromkeys([*path.read_text().splitlines(), *facts()]))
+    )

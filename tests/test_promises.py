@@ -43,20 +43,26 @@ def transferred(folder):
 
 
 def test_nothing_promised_is_removed_or_changed():
-    facts = set(interface.facts())
-    assert [line for line in (STORED / "interface.txt").read_text().splitlines() if line not in facts] == []
+    assert interface.broken((STORED / "interface.txt").read_text().splitlines(), interface.facts()) == []
 
 
 def test_an_optional_addition_keeps_a_promise_and_any_other_change_breaks_it():
     def keeps(function):
         promised = interface.signature_facts("f", lambda a, b=1, *, c=2: None)
-        return set(promised) <= set(interface.signature_facts("f", function))
+        return not interface.broken(promised, list(interface.signature_facts("f", function)))
 
     assert keeps(lambda a, b=1, d=3, *, e=4, c=2: None)
     assert not keeps(lambda a, b=1: None)
     assert not keeps(lambda a, b=5, *, c=2: None)
     assert not keeps(lambda a, d=3, b=1, *, c=2: None)
     assert not keeps(lambda a, b=1, *, c=2, e: None)
+    promised = ["train requires: --out argument 1"]
+    assert not interface.broken(promised, ["train requires: --out"])
+    assert (
+        interface.broken(promised, ["train requires: --out argument 2"])
+        == interface.broken(promised, [])
+        == promised
+    )
 
 
 @pytest.mark.parametrize("name", ["model", "infill-model"])

@@ -92,7 +92,7 @@ def _warn_of_too_little(train: dict[str, list[str]]) -> None:
     else:
         return
     logger.warning(
-        "%s, so expect poor outputs; add sentences, or choose a --method that starts from a pretrained model",
+        "%s, so expect poor outputs unless the --method starts from a pretrained model",
         lack,
     )
 

@@ -27,6 +27,14 @@ Network = Any
 Options = Mapping[str, str | list[str]]
 
 
+def as_options(given: dict[str, Any], preset: str) -> Options:
+    """Each flag of `train` as fairseq-train's of the same name."""
+    return {
+        name.replace("_", "-"): value if isinstance(value, list) else str(value)
+        for name, value in given.items()
+    }
+
+
 @dataclass(frozen=True)
 class Description:
     name: str  # for --method, and in checkpoints and model folders
@@ -38,7 +46,7 @@ class Description:
     # The method's own flags of `train`, by name, as keywords of argparse's `add_argument`. No defaults.
     flags: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     # The flags that were given, and the preset -> fairseq-train's options. They identify a work folder.
-    fairseq_options: Callable[[dict[str, Any], str], Options] = lambda given, preset: given
+    fairseq_options: Callable[[dict[str, Any], str], Options] = as_options
 
 
 class Teacher(Protocol):

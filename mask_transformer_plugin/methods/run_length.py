@@ -50,6 +50,7 @@ def settle_one_stage(args: Namespace, per_epoch: int, updates: int) -> None:
     args.max_update = args.max_update or args.max_epoch * per_epoch or args.reconstruction_updates or updates
     args.reconstruction_updates = args.max_update
     fill(args, discriminator_warmup_updates=0, discriminator_steps=0, generator_steps=1)
+    fill(args, generator_lr=args.lr[0], discriminator_lr=0.0)  # for the scheduler: a constant rate
 
 
 def settle_two_stages(

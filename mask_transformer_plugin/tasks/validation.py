@@ -89,7 +89,7 @@ def diagnose(*, copied: float, content: float, distinct: float) -> str | None:
     if copied > 50:
         return (
             f"the model mostly copies: {copied:.0f}% of its outputs equal their input. "
-            "Mask more (prepare --mask-share), or train more rounds"
+            "Mask more (prepare --mask-share), or train for longer"
         )
     if distinct < 0.5 or content < 30:
         return (

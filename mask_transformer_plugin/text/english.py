@@ -18,6 +18,7 @@ LONGEST_MINOR_WORD = 3  # "of" and "the" may stay in lower case in a heading
 
 # Contractions as the Penn Treebank splits them. These apply only where the corpus has such clitics.
 NOT = "n't"
+CLITICS = (NOT, "'t", "'s", "'m", "'d", "'ll", "'re", "'ve")
 _BEFORE_NOT = {"can": "ca", "will": "wo", "shall": "sha"}
 WITHOUT_NOT = {stem: whole for whole, stem in _BEFORE_NOT.items()} | {"ai": None}
 _HOSTS = {

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import regex
 
-from .english import ARTICLES, NOT, learn_articles, with_capital_pronoun
+from .english import ARTICLES, CLITICS, NOT, learn_articles, with_capital_pronoun
 from .markup import NUMBER_PLACEHOLDER
 from .words import Word, WordSplitter, is_symbol, split_chunk, word_key
 
@@ -16,8 +16,9 @@ _CLITIC = regex.compile(r"\p{L}?'\p{L}{1,2}")
 _NUMBER = regex.compile(r"\d+(?:[.,]\d+)*")
 _PLACEHOLDER = regex.compile(rf"(?=.*_){NUMBER_PLACEHOLDER}")
 _SENTENCE_END = regex.compile(r"\p{Sentence_Terminal}+")
+_ENGLISH_CLITIC = "|".join(CLITICS).replace("'", "['’]")
 _SPACE_OF_TOKENISING = regex.compile(
-    rf" (?=[.,!?;:%)]+(?: |$)|(?:{NOT}|['’]\p{{L}}{{1,2}})(?![\w'’]))|(?<=\() |(?<=\p{{Sc}}) (?=\d)"
+    rf" (?=[.,!?;:%)]+(?: |$)|(?:{_ENGLISH_CLITIC})(?![\w'’]))|(?<=\() |(?<=\p{{Sc}}) (?=\d)"
 )
 _TOKENISED_QUOTE = regex.compile(r"`` ?| ?''")
 _DOMINANCE = 10  # a habit counts as the corpus's own when it is this much commoner than the other way

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ...errors import InputError
-from ..protocol import Description, Method, Options
+from ..protocol import Description, Method, Options, as_options
 
 ARCHITECTURE = "mask_editor"
 DEFAULT_BACKBONE = "facebook/bart-base"
@@ -39,11 +39,8 @@ def _load() -> Method:
 def _fairseq_options(given: dict[str, Any], preset: str) -> Options:
     if preset != "default":  # fairseq's run would refuse it only after the mining
         raise InputError(f"the editor has no --preset {preset}")
-    names = {"only_to": "target-style"}
-    return {
-        names.get(name, name.replace("_", "-")): value if isinstance(value, list) else str(value)
-        for name, value in given.items()
-    }
+    renamed = {"target_style" if name == "only_to" else name: value for name, value in given.items()}
+    return as_options(renamed, preset)
 
 
 DESCRIPTION = Description(

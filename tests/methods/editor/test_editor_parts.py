@@ -59,6 +59,7 @@ def log_probability(network, source, output, style, size=None):
         ("a `` fresh '' salad", 'A "fresh" salad'),
         ("NEVER AGAIN, I SAID!", "Never again, I said!"),
         ("We met Dr. McCoy at .5 miles 😀", "We met Dr. McCoy at .5 miles 😀"),
+        ("he said 'it was late'", "He said 'it was late'"),
         ("", ""),
     ],
 )
