@@ -12,6 +12,7 @@ import argparse
 import csv
 import json
 import random
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +26,7 @@ from mask_transformer_plugin.inference.pipeline import read_sentences
 from mask_transformer_plugin.methods.editor import scorer
 from mask_transformer_plugin.methods.editor.dataset import Example, Rewrite, collate
 from mask_transformer_plugin.methods.editor.objective import rewriting_loss
+from mask_transformer_plugin.nn.batching import map_by_length
 from mask_transformer_plugin.search.candidates import Candidate
 from mask_transformer_plugin.search.reranking import BIAS, QUESTIONS, corpus_features
 from mask_transformer_plugin.text.form import as_prose
@@ -35,7 +37,7 @@ FEATURES = {  # those that can bear on each question; the last few only the edit
     "encoder_log_odds worst_token edits_left log_probability",
     "meaning": "overlap content_lost content_added words_lost words_added similarity log_probability",
     "fluency": "fluency_change worst_word_change repetitions words_added residual_in_context similarity "
-    "edits_left log_probability",
+    "repeated_words edits_left log_probability",
 }
 RIDGE, FOLDS = 3.0, 5
 
@@ -55,13 +57,27 @@ def write_candidates(args):
 
 
 @torch.inference_mode()
-def log_probability(network, request, text):
-    source, target = (network.tokens.encode(as_prose(each)) for each in (request.text, text))
-    example = Example(Rewrite(source, target, request.source, request.target), None)
-    batch = collate([example], network.tokens, len(network.config.styles))
+def log_probabilities(network, rewrites):
+    """Of each target, as the editor's search would have scored it."""
+    batch = collate([Example(each, None) for each in rewrites], network.tokens, len(network.config.styles))
     states = network.read(batch["tokens"], batch["present"]).states
     logits, _ = network(batch["previous"], states, batch["present"], batch["target_styles"])
-    return -float(rewriting_loss(logits[:, -len(target) - 1 :], batch["target"], 0 * batch["is_new"]))
+    rows = zip(logits[:, -batch["target"].size(1) :], batch["target"], strict=True)
+    return [-float(rewriting_loss(own[None], target[None], 0 * target[None])) for own, target in rows]
+
+
+def with_scores(network, cases):
+    def ids(text):
+        return network.tokens.encode(as_prose(text))
+
+    rewrites = [
+        Rewrite(ids(request.text), ids(each.text), request.source, request.target) for request, each in cases
+    ]
+    lengths = [len(each.target) for each in rewrites]
+    scores = map_by_length(partial(log_probabilities, network), rewrites, 512, lengths=lengths)
+    return [
+        (request, each._replace(score=score)) for (request, each), score in zip(cases, scores, strict=True)
+    ]
 
 
 def rated_features(purpose, model, marks):
@@ -76,10 +92,9 @@ def rated_features(purpose, model, marks):
         source, target = (analyser.style_index(row[name]) for name in ("source_style", "target_style"))
         ((request,),) = read_sentences(analyser, [row["source"]], source, longest=None, scored=False)
         request, text = request._replace(target=target), row["output"]
-        score = log_probability(rewriter.network, request, text) if purpose == "reranking" else 0.0
-        cases.append((request, Candidate(text, tuple(word_keys(analyser.form.words(text))), score=score)))
+        cases.append((request, Candidate(text, tuple(word_keys(analyser.form.words(text))))))
     found = (
-        rewriter.reranker.features(cases)
+        rewriter.reranker.features(with_scores(rewriter.network, cases))
         if purpose == "reranking"
         else corpus_features(cases, analyser.scorers)
     )

@@ -4,12 +4,14 @@ Each of the reader's three questions has a logistic regression, and the estimate
 """
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, partial
 
 import numpy as np
 
 from ..scoring.protocols import CandidateScores, Scorers
+from ..text.words import is_symbol
 from .candidates import Candidate, Request
 from .mask_filling import repetitions
 from .objective import FeatureTable, residual_style
@@ -35,6 +37,12 @@ def log_acceptance(features: Features, weights: AcceptanceWeights, style_weight:
 def squashed(value: float) -> float:
     """A signed logarithm, so that no single feature can outweigh the rest in a long or odd sentence."""
     return math.copysign(math.log1p(abs(value)), value)
+
+
+def repeated_words(source: Sequence[str], output: Sequence[str]) -> int:
+    """The words that the output has more than once, and more often than the source: "clean and clean"."""
+    before = Counter(source)
+    return sum(count > max(1, before[key]) and not is_symbol(key) for key, count in Counter(output).items())
 
 
 def corpus_features(cases: Sequence[tuple[Request, Candidate]], scorers: Scorers) -> list[Features]:
@@ -84,6 +92,7 @@ def _features(
         "words_lost": len(lost),
         "words_added": len(new),
         "repetitions": max(0, repetitions(keys) - repetitions(request.keys)),
+        "repeated_words": repeated_words(request.keys, keys),
     }
     features = {name: squashed(value) for name, value in raw.items()}
     return features | {"similarity": max((similarity(old, key) for old in lost for key in new), default=0)}

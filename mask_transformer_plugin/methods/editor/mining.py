@@ -17,7 +17,7 @@ from ...corpus.pairs import Pair
 from ...data.prepared import PreparedFolder
 from ...files.new_column import looks_like_formula
 from ...files.storage import write_json
-from ...search.reranking import corpus_features, log_acceptance
+from ...search.reranking import corpus_features, log_acceptance, repeated_words
 from ...text import english
 from ...text.form import TextForm, as_prose
 from ...text.words import is_symbol, split_words, word_keys
@@ -137,8 +137,7 @@ def select_pairs(mined: Sequence[Mined], wanted: int, form: TextForm, seed: int)
 
 def _repeats_a_word(mined: Mined) -> bool:
     """A teacher fills each mask with its favourite, as in "clean and clean"."""
-    old, new = (Counter(word_keys(split_words(text))) for text in (mined.source, mined.output))
-    return any(count > max(1, old[word]) and not is_symbol(word) for word, count in new.items())
+    return bool(repeated_words(*(word_keys(split_words(text)) for text in (mined.source, mined.output))))
 
 
 def _penalising_reuse(mined: Sequence[Mined]) -> list[Mined]:
