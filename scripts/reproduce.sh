@@ -16,7 +16,7 @@ recipe=$root/scripts/recipes/$1.sh corpus=$2 out=$3 shared=${WARMUP:-$3} split=$
 [[ -f $recipe ]] || recipe=$1
 [[ -f $recipe ]] || fail "unknown recipe $1; the recipes are" $(basename -s .sh "$root"/scripts/recipes/*.sh)
 compgen -G "$corpus/$split.*.txt" >/dev/null || fail "$corpus is not a corpus with a $split split"
-checkpoint=checkpoint_best.pt masking=() packing=() directions=()
+checkpoint=checkpoint_best.pt masking=() packing=() evaluation=()
 # A recipe sets the array prepare, and may change those above. For the stock fairseq commands it also sets model,
 # warmup, rounds (empty for none) and decode. Or else it defines make_model, which writes $out/model.
 source "$recipe"
@@ -50,13 +50,14 @@ train() { # FOLDER OPTION...: the whole log goes to FOLDER.log, and the plugin's
 mask-transformer prepare "$corpus" --out "$shared/prepared" "${prepare[@]}" >&2
 if [[ ! $is_stock ]]; then
   [[ -f $out/$split.done || -f $out/model/model.json && ! -d $out/model.work ]] || make_model
-  scoring=(--data "$corpus" --split "$split" ${directions[@]+"${directions[@]}"})
+  scoring=(--data "$corpus" --split "$split" ${evaluation[@]+"${evaluation[@]}"})
   if [[ ! -f $out/$split.done ]]; then
     mask-transformer evaluate "${scoring[@]}" --save-outputs "$out/outputs" --overwrite --json \
       "$(basename "$1" .sh)=$out/model" >"$out/scores-$split.json"
     touch "$out/$split.done"
   fi
-  exec mask-transformer evaluate "${scoring[@]}" "$(basename "$1" .sh)=$out/outputs"
+  # joint is slow, and is in the JSON already.
+  exec mask-transformer evaluate "${scoring[@]}" --no-joint "$(basename "$1" .sh)=$out/outputs"
 fi
 
 train "$shared/warmup" "${warmup[@]}"

@@ -7,6 +7,7 @@ import sys
 
 import pytest
 from support import BIN, ENVIRONMENT, ROOT, TINY_RUN
+from tiny_editor import tiny_backbone
 
 from mask_transformer_plugin.files.input_file import read_lines
 
@@ -47,6 +48,26 @@ def test_reproduce_goes_from_a_corpus_to_scores_and_resumes(prepared_three, tmp_
 
     refused = script("reproduce.sh", "yelp-multiclass", corpus, "out", cwd=tmp_path, status=2)
     assert "other settings" in refused.stderr
+
+
+def test_reproduce_runs_a_recipe_that_makes_its_own_model(prepared_three, tmp_path):
+    corpus, out = prepared_three.with_name("corpus"), tmp_path / "out"
+    tiny_backbone(tmp_path / "backbone")
+    (tmp_path / "own.sh").write_text(
+        """
+prepare=(--classifier-dim 8 --classifier-epochs 1 --ranker-dim 8 --ranker-epochs 1)
+evaluation=(--from negative --to positive --no-joint)
+make_model() {
+  python "$root/preprocess/join_pairs.py" "$corpus" "$out/pairs.csv"
+  mask-transformer train "$shared/prepared" --method editor --pairs "$out/pairs.csv" --mined-pairs 0 \\
+    --backbone backbone --updates 1 --out "$out/model"
+}
+"""
+    )
+    assert "self-BLEU" in script("reproduce.sh", "own.sh", corpus, "out", cwd=tmp_path).stdout
+    assert json.loads((out / "model" / "model.json").read_text())["method"] == "editor"
+    assert json.loads((out / "scores-test.json").read_text())["sentences"] == 20
+    assert len(read_lines(out / "outputs" / "test.negative.to-positive.txt")) == 20
 
 
 def test_reproduce_names_a_bad_recipe_or_folder(corpus, tmp_path):

@@ -1,6 +1,6 @@
 # ParaDetox's train files are parallel, line by line, and this recipe uses that pairing. It only detoxifies.
 prepare=(--mask-share 0.1)
-directions=(--to neutral)
+evaluation=(--to neutral)
 make_model() {
   python "$root/preprocess/join_pairs.py" "$corpus" "$out/pairs.csv"
   mask-transformer train "$shared/prepared" --method editor --pairs "$out/pairs.csv" --mined-pairs 0 \
