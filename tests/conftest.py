@@ -82,6 +82,7 @@ def checkpoint(prepared):
         "0",
     ]
     length = ["--max-update", 1000, "--batch-size", 32, "--save-interval", 99, "--validate-interval", 99]
+    length += ["--warmup-updates", 0]  # tests expect this very model, whatever the default is
     arguments = [*PLUGIN, "--arch", "mask_transformer_small", *sizes, *length, "--save-interval-updates", 0]
     run("fairseq-train", prepared, *arguments, cwd=prepared.parent)
     return prepared.parent / "checkpoints" / "checkpoint_best.pt"

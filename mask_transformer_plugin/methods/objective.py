@@ -67,16 +67,24 @@ def other_styles(styles: Tensor, num_styles: int) -> Tensor:
     return (styles + torch.randint_like(styles, 1, num_styles)) % num_styles
 
 
-def reduce_losses(logging_outputs: list[Log]) -> None:
-    """Losses are in bits, as in fairseq: reconstruction for a token, the rest for a sentence."""
+class StyleTransferCriterion(FairseqCriterion):
+    """It logs sums of `<part>_loss` and `<part>_count`, which are divided once they are gathered."""
 
-    def log_mean(name: str, total: str, count: str, unit: float) -> None:
-        if weight := sum(float(log.get(count, 0)) for log in logging_outputs):
-            value = sum(float(log.get(total, 0)) for log in logging_outputs) / weight
-            metrics.log_scalar(name, value * unit, weight, round=3)
+    @staticmethod
+    def logging_outputs_can_be_summed() -> bool:
+        return True
 
-    bits = 1 / math.log(2)
-    log_mean("loss", "loss", "nsentences", bits)
-    for part in ("reconstruction", "style", "discriminator"):
-        log_mean(f"{part}_loss", f"{part}_loss", f"{part}_count", bits)
-    log_mean("discriminator_accuracy", "discriminator_right", "discriminator_count", 100)
+    @classmethod
+    def reduce_metrics(cls, logging_outputs: list[Log]) -> None:
+        """Losses are in bits, as in fairseq: reconstruction for a token, the rest for a sentence."""
+
+        def log_mean(name: str, total: str, count: str, unit: float) -> None:
+            if weight := sum(float(log.get(count, 0)) for log in logging_outputs):
+                value = sum(float(log.get(total, 0)) for log in logging_outputs) / weight
+                metrics.log_scalar(name, value * unit, weight, round=3)
+
+        bits = 1 / math.log(2)
+        log_mean("loss", "loss", "nsentences", bits)
+        for part in ("reconstruction", "style", "discriminator"):
+            log_mean(f"{part}_loss", f"{part}_loss", f"{part}_count", bits)
+        log_mean("discriminator_accuracy", "discriminator_right", "discriminator_count", 100)

@@ -119,7 +119,7 @@ def test_prepare_holds_out_valid_uses_an_edited_dictionary_and_prints_a_summary(
     options = ["--out", tmp_path / "out", "--masker", "dictionary", "--dictionary", tmp_path / "edited.tsv"]
     printed = command("prepare", *pairs, *options)
     assert "2 train lines of low have no word, or one of over 64 characters" in printed.err
-    assert "only 57 distinct sentences" in printed.err and "choose a --method" in printed.err
+    assert "only 57 distinct sentences" in printed.err and "starts from a pretrained model" in printed.err
     for part in ("classifier accuracy on valid", "words masked", "low: 19 train, 1 valid", "1 markers: the"):
         assert part in printed.out
     folder = PreparedFolder(tmp_path / "out")

@@ -9,7 +9,6 @@ from unittest.mock import patch
 import pytest
 import torch
 from fairseq import models
-from fairseq.criterions import FairseqCriterion
 from support import STORED
 
 from mask_transformer_plugin import InputError, StyleTransfer
@@ -22,7 +21,7 @@ from mask_transformer_plugin.methods.exported import (
     exported_config,
     with_exported_weights,
 )
-from mask_transformer_plugin.methods.objective import Objective, reduce_losses
+from mask_transformer_plugin.methods.objective import Objective, StyleTransferCriterion
 from mask_transformer_plugin.methods.options import fill
 from mask_transformer_plugin.methods.protocol import Description, Method
 from mask_transformer_plugin.methods.registry import METHODS, method_named, register_method
@@ -53,7 +52,7 @@ class ToyNetwork(models.BaseFairseqModel):
         return cls(ToyConfig(args.toy_words.split(","), len(task.styles)))
 
 
-class ToyCriterion(FairseqCriterion):
+class ToyCriterion(StyleTransferCriterion):
     """The negative log-probability, in its sentence's style, of each of the network's words that occurs."""
 
     def forward(self, model, sample):
@@ -64,8 +63,6 @@ class ToyCriterion(FairseqCriterion):
         loss = -(counts.to(model.logits) * model.logits[sample["styles"]].log_softmax(dim=1)).sum()
         log = {"loss": loss.item(), "nsentences": sample["nsentences"], "ntokens": sample["ntokens"]}
         return loss, sample["nsentences"], log
-
-    reduce_metrics = staticmethod(reduce_losses)
 
 
 class ToyRewriter(Rewriter):

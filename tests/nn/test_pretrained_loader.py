@@ -79,7 +79,7 @@ def test_an_encoder_that_cannot_run_without_its_head_is_refused_on_loading(with_
     sizes = {"embedding_size": 4, "intra_bottleneck_size": 4, **SIZES}
     model = transformers.MobileBertForMaskedLM(transformers.MobileBertConfig(vocab_size=64, **sizes))
     with pytest.raises(InputError, match="a mobilebert model does not run without its vocabulary head"):
-        infill.load_pretrained(with_tokenizer(model))
+        infill.load_encoder(with_tokenizer(model))
 
 
 def bert_classifier(*labels):

@@ -3,14 +3,13 @@
 from typing import Any
 
 from fairseq import utils
-from fairseq.criterions import FairseqCriterion
 from torch import Tensor
 from torch.nn import functional
 
 from ...data.datasets import Batch
 from ...text.form import as_prose
 from ...text.subwords import Subwords
-from ..objective import Log, Objective, reduce_losses
+from ..objective import Log, Objective, StyleTransferCriterion
 from .dataset import IGNORED, Example, Rewrite, collate
 from .network import Editor
 
@@ -34,7 +33,7 @@ def edit_loss(logits: Tensor, labels: Tensor) -> Tensor:
     )
 
 
-class EditorCriterion(FairseqCriterion):
+class EditorCriterion(StyleTransferCriterion):
     def forward(self, model: Any, sample: Batch) -> tuple[Tensor, int, Log]:
         count, steps = sample["nsentences"], sample["target"].size(1)
         states, styles, edits = model.read(sample["tokens"], sample["present"])
@@ -50,14 +49,6 @@ class EditorCriterion(FairseqCriterion):
         log |= {"reconstruction_loss": rewriting.item(), "reconstruction_count": sample["ntokens"]}
         log |= {"style_loss": style.item(), "style_count": int(sample["styles"].ne(IGNORED).sum())}
         return loss, count, log | {"loss": loss.item()}
-
-    @classmethod
-    def reduce_metrics(cls, logging_outputs: list[Log]) -> None:
-        reduce_losses(logging_outputs)
-
-    @staticmethod
-    def logging_outputs_can_be_summed() -> bool:
-        return True
 
 
 class EditorObjective(Objective):

@@ -14,7 +14,14 @@ from ...data.indexed import IndexedSplit
 from ...errors import InputError
 from ...masking.classifier import fit_classifier
 from ...nn.batching import pad_tokens
-from ..objective import Log, Objective, classification_loss, other_styles, reconstruction_loss, reduce_losses
+from ..objective import (
+    Log,
+    Objective,
+    StyleTransferCriterion,
+    classification_loss,
+    other_styles,
+    reconstruction_loss,
+)
 from ..schedule import Phase, Schedule
 from .infiller import Infiller
 from .piece_cnn import PieceCNN
@@ -44,7 +51,7 @@ def overuse_loss(fills: Tensor, shares: Tensor) -> Tensor:
     return (fills * (shares / _FAIR_SHARE).clamp(min=1).log()).sum()
 
 
-class SoftSamplingCriterion(FairseqCriterion):
+class SoftSamplingCriterion(StyleTransferCriterion):
     """What `--criterion style_discriminator` means for `--arch mask_infill`."""
 
     is_trained: Tensor
@@ -124,14 +131,6 @@ class SoftSamplingCriterion(FairseqCriterion):
         for style in is_usable.nonzero().flatten().tolist():
             self.shares[style].lerp_((sums[style] / masks[style]).to(self.shares), 1 - _MEMORY)
         return overuse_loss(fills, self.shares[targets])
-
-    @classmethod
-    def reduce_metrics(cls, logging_outputs: list[Log]) -> None:
-        reduce_losses(logging_outputs)
-
-    @staticmethod
-    def logging_outputs_can_be_summed() -> bool:
-        return True
 
 
 class InfillObjective(Objective):

@@ -4,12 +4,19 @@ from collections.abc import Iterable
 from typing import Any
 
 import torch
-from fairseq.criterions import FairseqCriterion, register_criterion
+from fairseq.criterions import register_criterion
 from torch import Tensor, nn
 
 from ...data.datasets import Batch
 from ...text.subwords import PAD
-from ..objective import Log, Objective, classification_loss, other_styles, reconstruction_loss, reduce_losses
+from ..objective import (
+    Log,
+    Objective,
+    StyleTransferCriterion,
+    classification_loss,
+    other_styles,
+    reconstruction_loss,
+)
 from ..options import STYLE_CRITERION, StyleCriterionOptions
 from ..schedule import Phase, Schedule
 from .discriminator import (
@@ -30,7 +37,7 @@ _GROWTH = 4  # tokens by which a soft output may outgrow its source
 
 
 @register_criterion(STYLE_CRITERION, dataclass=StyleCriterionOptions)
-class StyleDiscriminatorCriterion(FairseqCriterion):
+class StyleDiscriminatorCriterion(StyleTransferCriterion):
     """The discriminator lives here and not in the model, so decoding never loads it."""
 
     def __init__(self, task: Any, discriminator: str, reconstruction_weight: float) -> None:
@@ -92,14 +99,6 @@ class StyleDiscriminatorCriterion(FairseqCriterion):
         """The batch decoded softly into each of `styles` in turn, in one pass."""
         inputs = torch.cat([with_styles(sample["masked_tokens"], each) for each in styles])
         return continuous_decode(model, inputs, sample["target"].size(1) + _GROWTH)
-
-    @classmethod
-    def reduce_metrics(cls, logging_outputs: list[Log]) -> None:
-        reduce_losses(logging_outputs)
-
-    @staticmethod
-    def logging_outputs_can_be_summed() -> bool:
-        return True
 
 
 class AdversarialObjective(Objective):
