@@ -96,6 +96,12 @@ def collate(examples: Sequence[Example]) -> Batch:
     }
 
 
+def shuffled_by_length(sizes: np.ndarray, seed: int, epoch: int) -> np.ndarray:
+    """Indices by length, against padding; shuffled within a length, so that batches mix the styles."""
+    shuffled = np.random.default_rng([seed, epoch]).permutation(len(sizes))
+    return shuffled[np.argsort(sizes[shuffled], kind="stable")]
+
+
 class SizedDataset(FairseqDataset):
     sizes: np.ndarray  # [examples], in tokens
 
@@ -140,9 +146,7 @@ class ReconstructionDataset(SizedDataset):
         return Example(int(index), sentence, self.noise.apply(sentence, rng))
 
     def ordered_indices(self) -> np.ndarray:
-        """By length, against padding; shuffled within a length, so that batches mix the styles."""
-        shuffled = np.random.default_rng([self.seed, self.epoch]).permutation(len(self))
-        return shuffled[np.argsort(self.sizes[shuffled], kind="stable")]
+        return shuffled_by_length(self.sizes, self.seed, self.epoch)
 
 
 class TransferDataset(SizedDataset):

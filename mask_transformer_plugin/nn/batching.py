@@ -67,6 +67,11 @@ def pad_tokens(rows: Sequence[Sequence[int]], padding: int = PAD) -> Tensor:
     return torch.from_numpy(padded)
 
 
+def attention_mask(rows: Sequence[Sequence[int]]) -> Tensor:
+    """[rows, longest]: 1 at a token, and 0 at padding."""
+    return pad_tokens([[1] * len(row) for row in rows], 0)
+
+
 class PaddedBatch(NamedTuple):
     indices: list[int]  # the places of its rows in the input
     tokens: Tensor  # [rows, longest], padded on the right
@@ -79,5 +84,4 @@ def padded_batches(
     """`batches_by_length` of token ids, as a pretrained model takes them."""
     for indices in batches_by_length(list(map(len, rows)), max_tokens):
         own = [rows[index] for index in indices]
-        present = pad_tokens([[1] * len(row) for row in own], 0)
-        yield PaddedBatch(indices, pad_tokens(own, padding).to(device), present.to(device))
+        yield PaddedBatch(indices, pad_tokens(own, padding).to(device), attention_mask(own).to(device))

@@ -81,9 +81,14 @@ class CandidateScores(NamedTuple):
         return math.exp(self.styles[style])
 
     def log_odds(self, style: int) -> float:
-        others = [*self.styles[:style], *self.styles[style + 1 :]]
-        top = max(others)
-        return self.styles[style] - top - math.log(sum(math.exp(other - top) for other in others))
+        return log_odds(self.styles, style)
+
+
+def log_odds(log_probabilities: Sequence[float], style: int) -> float:
+    """Of one style against all the others."""
+    others = [*log_probabilities[:style], *log_probabilities[style + 1 :]]
+    top = max(others)
+    return log_probabilities[style] - top - math.log(sum(math.exp(other - top) for other in others))
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from ...nn.batching import pad_tokens
+from ...nn.batching import attention_mask, pad_tokens
 from ...nn.top_tokens import top_tokens
 from ...search.mask_filling import Hypothesis
 from .network import Editor
@@ -43,7 +43,7 @@ def beam_search(
     """
     tokens, device = network.tokens, network.device
     rows = [tokens.framed(query.source) for query in queries]
-    present = pad_tokens([[1] * len(row) for row in rows], 0).to(device)
+    present = attention_mask(rows).to(device)
     targets = torch.tensor([query.target for query in queries], device=device)
     states, _, edits = network.read(pad_tokens(rows, tokens.padding).to(device), present)
     costs = _costs(network, queries, edits.float().sigmoid(), copy_cost)  # [queries, vocabulary]

@@ -12,10 +12,10 @@ import numpy as np
 import torch
 
 from ...corpus.pairs import Pair, read_pairs
-from ...data.datasets import Batch, SizedDataset
+from ...data.datasets import Batch, SizedDataset, shuffled_by_length
 from ...data.prepared import PreparedFolder
 from ...errors import InputError
-from ...nn.batching import pad_tokens
+from ...nn.batching import attention_mask, pad_tokens
 from ...text.form import as_prose
 from ...text.words import word_keys
 from .backbone import Tokens
@@ -136,8 +136,7 @@ class PairDataset(SizedDataset):
         self.epoch = epoch
 
     def ordered_indices(self) -> np.ndarray:
-        shuffled = np.random.default_rng([self._seed, self.epoch]).permutation(len(self))
-        return shuffled[np.argsort(self.sizes[shuffled], kind="stable")]
+        return shuffled_by_length(self.sizes, self._seed, self.epoch)
 
     def __getitem__(self, index: int) -> Example:
         rewrite, rng = self._rewrites[index], random.Random(f"{self._seed} {self.epoch} {index}")
@@ -186,7 +185,7 @@ def collate(examples: Sequence[Example], tokens: Tokens, num_styles: int) -> Bat
         "nsentences": len(rewrites),
         "ntokens": sum(len(each.target) + 1 for each in rewrites),
         "tokens": pad_tokens(sources, tokens.padding),  # [rows, length]
-        "present": pad_tokens([[1] * len(source) for source in sources], 0),  # [rows, length]
+        "present": attention_mask(sources),  # [rows, length]
         "styles": torch.tensor([row.source_style for row in rows]),  # [rows]
         "edits": edits,  # [rows, length, styles]
         "previous": pad_tokens(

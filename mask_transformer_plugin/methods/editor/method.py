@@ -55,14 +55,16 @@ _TEACHER = {
     "best-checkpoint-metric": "num_updates",
 }
 _NOT_FOR_THE_EDITOR = (
-    *(
-        "rounds",
-        "discriminator_warmup_updates",
-        "discriminator_steps",
-        "discriminator_lr",
-        "discriminator_init",
-    ),
-    *("word_dropout", "mask_widening", "empty_masks", "fill_order", "variety"),
+    "rounds",
+    "discriminator_warmup_updates",
+    "discriminator_steps",
+    "discriminator_lr",
+    "discriminator_init",
+    "word_dropout",
+    "mask_widening",
+    "empty_masks",
+    "fill_order",
+    "variety",
 )
 
 
@@ -149,7 +151,7 @@ class EditorMethod(Method):
         learnt = _settle_backbone(args, start)
         rate = _LORA_RATE if args.lora_rank else _FULL_RATE
         preset = {"batch_size": 16, "lr": [rate], "warmup_updates": 20, "valid_transfers": 32}
-        apply_preset(args, {"default": preset | {"discriminator_lr": 0.0}})
+        apply_preset(args, {"default": preset})
         fill(args, generator_lr=_FINAL_RATE_SHARE * args.lr[0])
         fill(args, batch_size_valid=32 if args.max_tokens_valid is None else None)
 

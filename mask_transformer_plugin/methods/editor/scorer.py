@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import torch
 
-from ...nn.batching import map_by_length, pad_tokens
-from ...scoring.protocols import Scorers, Text
+from ...nn.batching import attention_mask, map_by_length, pad_tokens
+from ...scoring.protocols import Scorers, Text, log_odds
 from ...search.candidates import Candidate, Request
 from ...search.options import SearchOptions
 from ...search.reranking import AcceptanceWeights, Features, corpus_features, log_acceptance, squashed
@@ -47,7 +47,7 @@ class EncoderScorer:
 
     def _score_batch(self, rows: list[list[int]]) -> Iterator[EncoderScores]:
         network = self._network
-        present = pad_tokens([[1] * len(row) for row in rows], 0).to(network.device)
+        present = attention_mask(rows).to(network.device)
         _, styles, edits = network.read(pad_tokens(rows, network.tokens.padding).to(network.device), present)
         edits = edits.float().masked_fill(present.eq(0).unsqueeze(2), -math.inf)[
             :, len(network.tokens.opening) :
@@ -69,10 +69,9 @@ class AcceptanceReranker:
         found = corpus_features(cases, self._corpus)
         scores = self._encoder.score([candidate for _, candidate in cases])
         for features, (request, candidate), (styles, worst, left) in zip(found, cases, scores, strict=True):
-            others = torch.tensor(styles[: request.target] + styles[request.target + 1 :])
             features |= {
                 "confidence": math.exp(styles[request.target]),
-                "encoder_log_odds": squashed(styles[request.target] - float(others.logsumexp(0))),
+                "encoder_log_odds": squashed(log_odds(styles, request.target)),
                 "worst_token": squashed(worst[request.target]),
                 "edits_left": squashed(left[request.target]),
                 "log_probability": squashed(candidate.score),
