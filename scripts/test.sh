@@ -7,4 +7,4 @@ if [[ -d ${MASK_TRANSFORMER_CORPORA:-} ]]; then
 fi
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 scripts/setup.sh dev plot pretrained benchmark
-OMP_NUM_THREADS=1 exec .venv/bin/python -m pytest --numprocesses 2 --dist loadfile "$@"
+OMP_NUM_THREADS=1 exec .venv/bin/python -m pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder "$@"

@@ -4,6 +4,8 @@ from string import ascii_lowercase
 
 import pytest
 import torch
+from filelock import FileLock
+from forks import quicken_libraries
 from hypothesis import settings
 from support import PLUGIN, run
 
@@ -15,6 +17,40 @@ from mask_transformer_plugin.files.input_file import read_lines
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)
 settings.load_profile("seeded")
 torch.set_num_threads(1)
+quicken_libraries()
+
+# Started first, so that no worker is left alone with one of them at the end.
+_LONG_FILES = (
+    "test_published_scores.py",
+    "test_scripts.py",
+    "test_joint_judges.py",
+    "test_fairseq_commands.py",
+    "test_infill_commands.py",
+)
+
+
+def pytest_collection_modifyitems(items):
+    """One worker trains the shared model, while the others run the files that would wait for it."""
+    needing = dict.fromkeys(item.path for item in items if "checkpoint" in item.fixturenames)
+    first = next(iter(needing), None)
+    items.sort(key=lambda item: (item.path != first, item.path.name not in _LONG_FILES, item.path in needing))
+
+
+@pytest.fixture(scope="session")
+def made_once(tmp_path_factory):
+    """`made_once(name, make)` is a folder that `make(folder)` has filled, in whichever worker asked first."""
+    root = tmp_path_factory.getbasetemp()
+    root = root.parent if "PYTEST_XDIST_WORKER" in os.environ else root
+
+    def folder_of(name, make):
+        with FileLock(root / f"{name}.lock"):
+            if not (done := root / f"{name}.done").exists():
+                (root / name).mkdir(exist_ok=True)
+                make(root / name)
+                done.touch()
+        return root / name
+
+    return folder_of
 
 
 @pytest.fixture(autouse=True)
@@ -48,17 +84,16 @@ def _prepare(folder, styles, train):
     small = ["--classifier-dim", "32", "--classifier-epochs", "6", "--classifier-lr", "0.01"]
     small += ["--ranker-dim", "48", "--ranker-epochs", "8"]
     assert main(["prepare", str(folder / "corpus"), "--out", str(folder / "prepared"), *small]) == 0
-    return folder / "prepared"
 
 
 @pytest.fixture(scope="session")
-def prepared(tmp_path_factory):
-    return _prepare(tmp_path_factory.mktemp("two styles é"), ["negative", "positive"], 2000)
+def prepared(made_once):
+    return made_once("two styles é", lambda at: _prepare(at, ["negative", "positive"], 2000)) / "prepared"
 
 
 @pytest.fixture(scope="session")
-def prepared_three(tmp_path_factory):
-    return _prepare(tmp_path_factory.mktemp("three"), ["negative", "neutral", "positive"], 300)
+def prepared_three(made_once):
+    return made_once("three", lambda at: _prepare(at, ["negative", "neutral", "positive"], 300)) / "prepared"
 
 
 @pytest.fixture(scope="session")
@@ -67,7 +102,7 @@ def corpus(prepared):
 
 
 @pytest.fixture(scope="session")
-def checkpoint(prepared):
+def checkpoint(prepared, made_once):
     """A generator that has really learnt the synthetic corpus, with fairseq's default criterion."""
     sizes = [
         "--embed-dim",
@@ -84,13 +119,18 @@ def checkpoint(prepared):
     length = ["--max-update", 1000, "--batch-size", 32, "--save-interval", 99, "--validate-interval", 99]
     length += ["--warmup-updates", 0]  # tests expect this very model, whatever the default is
     arguments = [*PLUGIN, "--arch", "mask_transformer_small", *sizes, *length, "--save-interval-updates", 0]
-    run("fairseq-train", prepared, *arguments, cwd=prepared.parent)
-    return prepared.parent / "checkpoints" / "checkpoint_best.pt"
+    folder = made_once("trained", lambda at: run("fairseq-train", prepared, *arguments, cwd=at))
+    return folder / "checkpoints" / "checkpoint_best.pt"
 
 
 @pytest.fixture(scope="session")
-def model_folder(prepared, checkpoint):
-    assert main(["export", str(prepared), str(checkpoint), "--out", str(prepared.with_name("model"))]) == 0
+def model_folder(prepared, checkpoint, made_once):
+    def export(_):
+        assert (
+            main(["export", str(prepared), str(checkpoint), "--out", str(prepared.with_name("model"))]) == 0
+        )
+
+    made_once("exported", export)
     return prepared.with_name("model")
 
 

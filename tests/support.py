@@ -4,12 +4,15 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
+import time
 from pathlib import Path
 
 from fairseq import options
 from fairseq.dataclass.utils import convert_namespace_to_omegaconf
 from fairseq.tasks import setup_task
 from fairseq.trainer import Trainer
+from forks import started
 
 import mask_transformer_plugin.tasks.masked_style_transfer  # noqa: F401 (registers the task)
 from mask_transformer_plugin.data.prepared import PreparedFolder
@@ -37,17 +40,22 @@ def tiny_infill(encoder):
 
 
 def run(program, *arguments, cwd, stdin="", status=0):
-    done = subprocess.run(
-        [BIN / program, *map(str, arguments)],
-        cwd=cwd,
-        input=stdin,
-        env=ENVIRONMENT,
-        capture_output=True,
-        encoding="utf-8",
-        timeout=400,
-    )
+    """Run an installed command in a process of its own, and check its exit status."""
+    with tempfile.TemporaryDirectory() as folder:
+        given, *printed = streams = [Path(folder, name) for name in ("in", "out", "err")]
+        given.write_text(stdin, encoding="utf-8")
+        with started(program, arguments, cwd=cwd, environment=ENVIRONMENT, streams=streams) as process:
+            process.join(400)
+        texts = [path.read_text(encoding="utf-8") for path in printed]
+    done = subprocess.CompletedProcess([program, *arguments], process.exitcode, *texts)
     assert done.returncode == status, done.stdout[-2000:] + done.stderr[-4000:]
     return done
+
+
+def kill_once_there_is(path, program, *arguments, cwd):
+    with started(program, arguments, cwd=cwd, environment=ENVIRONMENT) as process:
+        while process.is_alive() and not path.exists():
+            time.sleep(0.005)
 
 
 def tagged(output, tag):

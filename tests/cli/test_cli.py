@@ -1,11 +1,9 @@
 import json
 import re
 import shutil
-import subprocess
-import time
 
 import pytest
-from support import BIN, ENVIRONMENT, run
+from support import kill_once_there_is, run
 
 from mask_transformer_plugin import StyleTransfer
 from mask_transformer_plugin.files.input_file import read_lines
@@ -45,13 +43,8 @@ def test_train_resumes_after_a_kill_and_cleans_up(prepared_three, tmp_path):
         for style in ("negative", "positive")
     ]
     line = ["train", *pairs, "--out", "model", "--updates", "60", "--discriminator", "conditional"]
-    arguments = [BIN / "mask-transformer", *line]
-    with subprocess.Popen(arguments, cwd=tmp_path, env=ENVIRONMENT, stderr=subprocess.DEVNULL) as process:
-        while (
-            process.poll() is None and not (tmp_path / "model.work/checkpoints/checkpoint_last.pt").exists()
-        ):
-            time.sleep(0.01)
-        process.kill()
+    last = tmp_path / "model.work/checkpoints/checkpoint_last.pt"
+    kill_once_there_is(last, "mask-transformer", *line, cwd=tmp_path)
     assert not (tmp_path / "model").exists()
     assert (
         "other data or options" in run("mask-transformer", *line, "--seed", 2, cwd=tmp_path, status=2).stderr

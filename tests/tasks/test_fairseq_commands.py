@@ -3,7 +3,6 @@
 import socket
 import subprocess
 import sys
-import time
 from itertools import pairwise
 
 import pytest
@@ -11,13 +10,12 @@ import torch
 from fairseq import options as fairseq_options
 from fairseq_cli import generate
 from support import (
-    BIN,
-    ENVIRONMENT,
     PLUGIN,
     ROOT,
     SHORT_ROUNDS,
     TASK,
     TINY_RUN,
+    kill_once_there_is,
     logged,
     run,
     same_weights,
@@ -200,12 +198,8 @@ def test_a_killed_run_goes_on_in_the_right_phase_to_the_same_weights(prepared_th
     line += ["--save-interval-updates", 7, "--keep-interval-updates", 9]
     whole = run("fairseq-train", *line, "--save-dir", "whole", cwd=tmp_path)
 
-    arguments = [BIN / "fairseq-train", *map(str, line), "--save-dir", "killed"]
     last = tmp_path / "killed" / "checkpoint_last.pt"
-    with subprocess.Popen(arguments, cwd=tmp_path, env=ENVIRONMENT, stdout=subprocess.DEVNULL) as process:
-        while not last.exists() and process.poll() is None:
-            time.sleep(0.005)
-        process.kill()
+    kill_once_there_is(last, "fairseq-train", *line, "--save-dir", "killed", cwd=tmp_path)
     last.write_bytes(last.read_bytes()[:1000])  # as if the kill had come in the middle of this copy
     resumed = run("fairseq-train", *line, "--save-dir", "killed", cwd=tmp_path)
 
