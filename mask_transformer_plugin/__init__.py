@@ -6,6 +6,7 @@ The names in `__all__` are the whole Python interface; every submodule is privat
 import logging
 from typing import TYPE_CHECKING, Any
 
+from ._startup_hook import set_thread_defaults as _set_thread_defaults
 from .errors import InputError
 
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ __all__ = ["Edit", "InputError", "Result", "StyleTransfer"]
 def __getattr__(name: str) -> Any:
     # Imported on first use: torch takes seconds to load, and --help does not need it.
     if name in __all__:
+        _set_thread_defaults()
         # Importing fairseq sets up the root logger, unless it has a handler. That is the caller's to do.
         placeholder = logging.NullHandler()
         logging.root.addHandler(placeholder)

@@ -4,10 +4,44 @@ The stock commands import fairseq before they read --user-dir, so the plugin can
 setup.py installs this file as a top-level module, started by a .pth file. It runs in every Python of
 the environment, so it imports nothing. Each module in `_REPAIRS` gets its own copy of the builtins with
 one of them replaced; no other module, and no file, is changed.
+
+Those commands import torch as early, so the defaults for its threads are here too.
 """
 
 import builtins
+import os
 import sys
+
+# An idle thread spins so long before it sleeps: tens of microseconds, which bridge the gap between two of
+# torch's operations. The usual milliseconds take a busy machine's cores from the thread that is waited for.
+_SHORT_SPINNING = {"GOMP_SPINCOUNT": "1000", "KMP_BLOCKTIME": "1"}  # for GNU's OpenMP; for Intel's and LLVM's
+_CGROUP = "/sys/fs/cgroup"
+
+
+def set_thread_defaults() -> None:
+    """OpenMP reads these once, as torch is imported. A setting of the user's own wins."""
+    if "torch" in sys.modules:
+        return
+    if not any(map(os.environ.get, ["OMP_WAIT_POLICY", *_SHORT_SPINNING])):
+        os.environ.update(_SHORT_SPINNING)
+    is_chosen = any(map(os.environ.get, ["OMP_NUM_THREADS", "MKL_NUM_THREADS"]))
+    if not is_chosen and (quota := _cpu_quota()) and quota < len(os.sched_getaffinity(0)):
+        os.environ["OMP_NUM_THREADS"] = str(quota)
+
+
+def _cpu_quota() -> int | None:
+    """A Linux container's, in whole cores. joblib knows it too, but starts numpy's threads on import."""
+    for names in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):  # cgroup v2, and v1
+        try:
+            fields = []
+            for name in names:
+                with open(os.path.join(_CGROUP, name), encoding="ascii") as file:
+                    fields += file.read().split()
+            quota, period = map(int, fields)
+        except (OSError, ValueError):  # without a limit, v2 says "max"
+            continue
+        return max(1, round(quota / period)) if quota > 0 else None
+    return None
 
 
 def _build_hashable_class(*args: object, **kwargs: object) -> type:
@@ -57,7 +91,9 @@ class _Finder:
         if sys.meta_path[0] is not self and self in sys.meta_path:
             # pytest puts its own finder first, and would load hydra, which has a pytest plugin, unrepaired.
             sys.meta_path.sort(key=lambda finder: finder is not self)
-        if name not in _REPAIRS:
+        if name == "fairseq_cli" and any("mask_transformer_plugin" in each for each in sys.argv[1:]):
+            set_thread_defaults()
+        if name not in _REPAIRS or sys.version_info < (3, 11):
             return None
         from importlib.machinery import PathFinder, SourceFileLoader
 
@@ -73,5 +109,5 @@ class _Finder:
 
 
 def install() -> None:
-    if sys.version_info >= (3, 11) and not any(isinstance(finder, _Finder) for finder in sys.meta_path):
+    if not any(isinstance(finder, _Finder) for finder in sys.meta_path):
         sys.meta_path.insert(0, _Finder())  # type: ignore[arg-type]

@@ -1,6 +1,8 @@
 import os
+import time
 from pathlib import Path
 from string import ascii_lowercase
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -13,6 +15,7 @@ from mask_transformer_plugin import StyleTransfer
 from mask_transformer_plugin.cli.main import main
 from mask_transformer_plugin.corpus.synthetic import write_synthetic_corpus
 from mask_transformer_plugin.files.input_file import read_lines
+from mask_transformer_plugin.tasks.masked_style_transfer import MaskedStyleTransferTask
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)
 settings.load_profile("seeded")
@@ -70,6 +73,21 @@ def command(capsys):
         return printed
 
     return run_command
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """Time stands still at `clock.now`, but for `clock.seconds_for(task, update)` in each update."""
+    clock = SimpleNamespace(now=0.0, seconds_for=lambda task, update: 1)
+    step = MaskedStyleTransferTask.optimizer_step
+
+    def timed_step(task, optimizer, model, update_num):
+        clock.now += clock.seconds_for(task, update_num)
+        step(task, optimizer, model, update_num)
+
+    monkeypatch.setattr(time, "monotonic", lambda: clock.now)
+    monkeypatch.setattr(MaskedStyleTransferTask, "optimizer_step", timed_step)
+    return clock
 
 
 @pytest.fixture(scope="session")

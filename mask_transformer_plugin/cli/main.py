@@ -9,6 +9,7 @@ import signal
 import sys
 from collections.abc import Sequence
 
+from .._startup_hook import set_thread_defaults
 from ..errors import InputError
 from ..interruption import Interrupted, handling_signals, stop_at_once
 
@@ -48,6 +49,7 @@ class _Formatter(logging.Formatter):
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = build_parser().parse_args(argv)
+    set_thread_defaults()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     handler = logging.StreamHandler(sys.stderr)

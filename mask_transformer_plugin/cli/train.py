@@ -1,6 +1,7 @@
 """Train a model on a corpus or a prepared folder. Run it again to resume."""
 
 import argparse
+import time
 from pathlib import Path
 from typing import Any
 
@@ -46,6 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    started = time.monotonic()  # importing and reading count towards --minutes
     from ..data.prepared import PREPARED_FORMAT, PreparedFolder
     from ..training.run import TrainingSettings, train_model
 
@@ -75,6 +77,7 @@ def run(args: argparse.Namespace) -> None:
         TrainingSettings(options, args.preset, args.seed, args.minutes, args.updates),
         overwrite=args.overwrite,
         keep_work=args.keep_work,
+        started=started,
     )
 
 

@@ -1,6 +1,7 @@
 """From a corpus to a prepared folder (algorithm 3, lines 1 to 13)."""
 
 import logging
+import math
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
@@ -52,8 +53,13 @@ def origin_of(corpus: Corpus, settings: PreparationSettings) -> dict[str, Any]:
     return {**asdict(settings), "corpus": corpus.digest(), "dictionary": dictionary}
 
 
-def prepare(corpus: Corpus, out: Path, settings: PreparationSettings, *, overwrite: bool) -> PreparedFolder:
-    """Write the prepared folder, unless `out` already holds this corpus with these settings."""
+def prepare(
+    corpus: Corpus, out: Path, settings: PreparationSettings, *, overwrite: bool, seconds: float = math.inf
+) -> PreparedFolder:
+    """Write the prepared folder, unless `out` already holds this corpus with these settings.
+
+    The classifier and the ranker each get half of `seconds` to train in.
+    """
     origin = origin_of(corpus, settings)
     if PREPARED_FORMAT.holds(out) and not overwrite:
         existing = PreparedFolder(out)
@@ -65,7 +71,7 @@ def prepare(corpus: Corpus, out: Path, settings: PreparationSettings, *, overwri
         # Held out first, so that no document has sentences on both sides.
         corpus = _without_unusable_lines(split_documents(hold_out_valid(corpus, settings.seed)))
         _warn_of_too_little(corpus.splits["train"])
-        preprocessor, longest = _learn_preprocessor(corpus, settings)
+        preprocessor, longest = _learn_preprocessor(corpus, settings, seconds)
         manifest |= preprocessor.save(staging)
         save_subwords(preprocessor.subwords, staging)
         manifest |= {"origin": origin, "longest_sentence": longest, "sentences": {}}
@@ -130,7 +136,9 @@ def _at_most(train: dict[str, list[str]], seed: int) -> dict[str, list[str]]:
     }
 
 
-def _learn_preprocessor(corpus: Corpus, settings: PreparationSettings) -> tuple[Preprocessor, int]:
+def _learn_preprocessor(
+    corpus: Corpus, settings: PreparationSettings, seconds: float
+) -> tuple[Preprocessor, int]:
     """Return the preprocessor and the length in words of the longest sentence."""
     train = _at_most(corpus.splits["train"], settings.seed)
     dictionary = settings.dictionary and StyleDictionary.load(settings.dictionary, corpus.styles)
@@ -146,7 +154,9 @@ def _learn_preprocessor(corpus: Corpus, settings: PreparationSettings) -> tuple[
     subwords = Subwords.train(sample, size=vocab_size, num_styles=len(corpus.styles))
 
     masking = settings.masker
-    classifier = train_classifier(list(keys.values()), masking, seed=settings.seed, device=default_device())
+    classifier = train_classifier(
+        list(keys.values()), masking, seed=settings.seed, device=default_device(), seconds=seconds / 2
+    )
 
     def chances(style: str, phrases: Sequence[Phrase]) -> list[float]:
         return [each.probabilities[corpus.styles.index(style)] for each in classifier.read(phrases)]
@@ -165,6 +175,7 @@ def _learn_preprocessor(corpus: Corpus, settings: PreparationSettings) -> tuple[
         dim=settings.ranker_dim,
         epochs=settings.ranker_epochs,
         seed=settings.seed,
+        seconds=seconds / 2,
     )
     calibrate(ranker, [keys_of_lines(corpus.splits["valid"][style]) for style in corpus.styles])
     masker = Masker(corpus.styles, classifier, dictionary, masking)

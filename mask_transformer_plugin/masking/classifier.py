@@ -1,5 +1,6 @@
 """The BiLSTM self-attention classifier, whose attention shows where a style lies, and its training."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
@@ -117,7 +118,12 @@ def masker_loss(logits: Tensor, styles: Tensor, weights: Tensor | None = None) -
 
 
 def train_classifier(
-    sentences: Sequence[Sequence[Sequence[str]]], settings: MaskerSettings, *, seed: int, device: torch.device
+    sentences: Sequence[Sequence[Sequence[str]]],
+    settings: MaskerSettings,
+    *,
+    seed: int,
+    device: torch.device,
+    seconds: float = math.inf,
 ) -> AttentionClassifier:
     """Train on `sentences[style index]`, each a list of word keys."""
     examples = [(keys, style) for style, group in enumerate(sentences) for keys in group]
@@ -141,6 +147,7 @@ def train_classifier(
         rate=settings.classifier_lr,
         epochs=settings.classifier_epochs,
         seed=seed,
+        seconds=seconds,
     )
     return classifier.eval()
 
@@ -154,8 +161,9 @@ def fit_classifier(
     rate: float,
     epochs: int | None,
     seed: int,
+    seconds: float = math.inf,
 ) -> None:
-    """`examples` are sentences with their styles. Without `epochs`, their number decides."""
+    """`examples` are sentences with their styles. Without `epochs`, their number and `seconds` decide."""
     device = next(network.parameters()).device
     weights = style_weights([style for _, style in examples], num_styles).to(device)
 
@@ -163,8 +171,9 @@ def fit_classifier(
         styles = torch.tensor([examples[index][1] for index in batch], device=device)
         return masker_loss(logits_of([examples[index][0] for index in batch]), styles, weights)
 
+    seconds = math.inf if epochs else seconds
     lengths, epochs = [len(row) for row, _ in examples], epochs or epochs_for(len(examples))
-    fit(network, loss_of, lengths, name="classifier", rate=rate, epochs=epochs, seed=seed)
+    fit(network, loss_of, lengths, name="classifier", rate=rate, epochs=epochs, seed=seed, seconds=seconds)
 
 
 def style_weights(styles: Sequence[int], num_styles: int) -> Tensor:

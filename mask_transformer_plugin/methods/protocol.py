@@ -6,6 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol
 
+from .budget import BudgetRules
+
 if TYPE_CHECKING:
     from argparse import Namespace
     from pathlib import Path
@@ -91,9 +93,9 @@ class Method(Protocol):
     def settle_options(self, args: Namespace, prepared: PreparedFolder, resumed: Checkpoint | None) -> None:
         """Fill in and check fairseq-train's options, the schedule's among them."""
 
-    def fit_to_budget(self, args: Namespace, affordable: float, prepared: PreparedFolder) -> list[str]:
-        """fairseq-train's options for a run that costs as much as `affordable` of its first updates."""
-        return [f"--max-update={max(1, min(int(affordable), args.max_update))}"]
+    def budget_rules(self, args: Namespace, prepared: PreparedFolder) -> BudgetRules:
+        """How --minutes may change the default run, whose settled options are `args`."""
+        return BudgetRules(fewest_updates=1, most_updates=args.max_update)
 
     def dataset(self, network: Network, prepared: PreparedFolder, options: Any) -> FairseqDataset:
         """The examples to train on. `options` are the task's."""

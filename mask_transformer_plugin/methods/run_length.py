@@ -10,10 +10,12 @@ from fairseq.data import FairseqDataset
 from ..data.datasets import Noise, ReconstructionDataset
 from ..data.prepared import PreparedFolder
 from ..errors import InputError
+from .budget import BudgetRules
 from .checkpoints import Checkpoint
 from .options import STYLE_CRITERION, fill
-from .schedule import SCHEDULE_OPTIONS, Phase, Schedule
+from .schedule import SCHEDULE_OPTIONS, Phase
 
+DROPOUT = 0.1
 EPOCHS_WITHOUT_DROPOUT = 4  # until a model has seen its corpus a few times, dropout only slows it
 
 
@@ -76,7 +78,7 @@ def settle_two_stages(
         args.max_update = limit or args.reconstruction_updates + (in_rounds if args.rounds else 0)
         if not args.max_update:  # which fairseq reads as no limit
             raise InputError("there is nothing to train: no reconstruction updates and no rounds")
-    fill(args, dropout=0.0 if args.reconstruction_updates / per_epoch <= EPOCHS_WITHOUT_DROPOUT else 0.1)
+    fill(args, dropout=0.0 if args.reconstruction_updates / per_epoch <= EPOCHS_WITHOUT_DROPOUT else DROPOUT)
 
 
 def settle_intervals(args: Namespace, per_epoch: int, *, least: int = 50) -> None:
@@ -88,26 +90,25 @@ def settle_intervals(args: Namespace, per_epoch: int, *, least: int = 50) -> Non
     fill(args, save_interval=epochs_between, validate_interval=epochs_between)
 
 
-def fit_two_stages(
+def two_stage_rules(
     args: Namespace,
-    affordable: float,
     sentences: int,
     *,
     costs: Mapping[Phase, float],
     rounds_share: float,
+    fewest_updates: int,
     most_epochs: int,
-) -> list[str]:
-    """The default schedule, shortened to cost as much as `affordable` updates of reconstruction.
-
-    The rounds get at most `rounds_share` of that. Beyond `most_epochs`, a corpus is only learnt by heart.
-    """
-    rounds_cost = Schedule.from_options(args).cost(args.max_update, costs) - args.reconstruction_updates
-    if not rounds_cost:
-        return [f"--reconstruction-updates={max(1, min(int(affordable), args.reconstruction_updates))}"]
-    scale = min(1, rounds_share * affordable / rounds_cost)
-    reconstruction = min(affordable - scale * rounds_cost, most_epochs * sentences / args.batch_size)
-    return [
-        f"--reconstruction-updates={max(1, int(reconstruction))}",
-        f"--discriminator-warmup-updates={int(scale * args.discriminator_warmup_updates)}",
-        f"--rounds={int(scale * args.rounds)}",
-    ]
+) -> BudgetRules:
+    """From the default schedule in `args`. Without a second stage, the first never grows."""
+    per_epoch = math.ceil(sentences / args.batch_size)
+    most = most_epochs * per_epoch if args.rounds else args.reconstruction_updates
+    return BudgetRules(
+        min(fewest_updates, args.reconstruction_updates, most),
+        most,
+        args.discriminator_warmup_updates,
+        args.rounds,
+        rounds_share,
+        {phase.value: cost for phase, cost in costs.items()},
+        DROPOUT,
+        EPOCHS_WITHOUT_DROPOUT * per_epoch,
+    )

@@ -10,6 +10,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+import torch
+
 from ..errors import InputError
 from ..extras import import_transformers
 
@@ -35,12 +37,13 @@ class Pretrained:
 
 
 def load_pretrained(
-    name: str, auto_class: str, *, kind: str, needed_by: str, prefer_cache: bool = False
+    name: str, auto_class: str, *, kind: str, needed_by: str, prefer_cache: bool = False, weights: bool = True
 ) -> Pretrained:
     """Load `name` by a class such as `AutoModelForMaskedLM`, or raise an `InputError` of one line.
 
     Errors call the model `kind`, such as "a masked language model". With `prefer_cache`, a model that was
     downloaded before is loaded without asking the hub for a newer one, and an unreachable hub is asked once.
+    Without `weights` the model has only its shapes, which is quick.
     """
     transformers = import_transformers(needed_by)
     path = Path(name)
@@ -50,10 +53,10 @@ def load_pretrained(
     with _quiet(transformers):
         if prefer_cache:
             with suppress(InputError):
-                return _load(transformers, name, auto_class, kind, local_files_only=True)
+                return _load(transformers, name, auto_class, kind, weights, local_files_only=True)
             if not path.is_dir():
                 _check_hub_has(name, kind)
-        return _load(transformers, name, auto_class, kind, local_files_only=False)
+        return _load(transformers, name, auto_class, kind, weights, local_files_only=False)
 
 
 def safe_configuration(transformers: ModuleType, description: str) -> Any:
@@ -68,7 +71,7 @@ def safe_configuration(transformers: ModuleType, description: str) -> Any:
 
 
 def _load(
-    transformers: ModuleType, name: str, auto_class: str, kind: str, local_files_only: bool
+    transformers: ModuleType, name: str, auto_class: str, kind: str, weights: bool, local_files_only: bool
 ) -> Pretrained:
     options = {"trust_remote_code": False, "local_files_only": local_files_only}
     # On a GPU, newer versions fetch kernels from the hub unless told not to.
@@ -76,21 +79,25 @@ def _load(
     try:
         config = transformers.AutoConfig.from_pretrained(name, **options)
         config = safe_configuration(transformers, config.to_json_string(use_diff=False))
-        model, loading = getattr(transformers, auto_class).from_pretrained(
-            name,
-            config=config,
-            output_loading_info=True,
-            dtype="float32",
-            **options,
-            **({"use_kernels": False} if knows_kernels else {}),
-        )
+        if weights:
+            model, loading = getattr(transformers, auto_class).from_pretrained(
+                name,
+                config=config,
+                output_loading_info=True,
+                dtype="float32",
+                **options,
+                **({"use_kernels": False} if knows_kernels else {}),
+            )
+        else:
+            with torch.device("meta"):
+                model = getattr(transformers, auto_class).from_config(config, trust_remote_code=False)
         tokenizer = transformers.AutoTokenizer.from_pretrained(name, **options)
     except Exception as error:  # each file format's reader has errors of its own
         cause = first_line(error)
         if not Path(name).is_dir():
             cause = f"there is no such folder, and the Hugging Face hub did not give it ({cause})"
         raise InputError(f"cannot load {name} as {kind}: {cause}") from error
-    if loading["missing_keys"]:  # they would be random
+    if weights and loading["missing_keys"]:  # they would be random
         raise InputError(f"{name} is not {kind}: it lacks {min(loading['missing_keys'])}")
     if len(tokenizer) <= len(tokenizer.all_special_ids):  # what a folder without its files gives
         raise InputError(f"{name} has no tokenizer: it needs a tokenizer.json or a vocabulary")

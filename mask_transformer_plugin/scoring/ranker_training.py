@@ -1,5 +1,6 @@
 """Training the ranker's language model on the train split, and calibrating its confidence on valid."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 
@@ -24,8 +25,10 @@ def train_ranker(
     dim: int | None,
     epochs: int | None,
     seed: int,
+    seconds: float = math.inf,
 ) -> Ranker:
-    """Train on `sentences[style index]`. Without `epochs`, their number decides."""
+    """Train on `sentences[style index]`. Without `epochs`, their number and `seconds` decide."""
+    seconds = math.inf if epochs else seconds
     rows, styles = _flatten(sentences)
     is_large, epochs = len(rows) >= _LARGE_CORPUS, epochs or epochs_for(len(rows))
     device = classifier.embedding.weight.device
@@ -41,7 +44,16 @@ def train_ranker(
         ids = classifier.encode([rows[index] for index in batch])
         return -model(ids, torch.tensor([styles[index] for index in batch], device=device)).sum()
 
-    fit(model, loss_of, list(map(len, rows)), name="ranker", rate=_RATE, epochs=epochs, seed=seed)
+    fit(
+        model,
+        loss_of,
+        list(map(len, rows)),
+        name="ranker",
+        rate=_RATE,
+        epochs=epochs,
+        seed=seed,
+        seconds=seconds,
+    )
     return ranker.eval()
 
 

@@ -154,7 +154,7 @@ class MaskedStyleTransferTask(FairseqTask):
             # fairseq's trainer saves the task's state, but does not restore it.
             if update_num and (resumed := self._restored_checkpoint()).exists():
                 self._history = read_checkpoint(resumed, self.prepared).history
-        self._progress.advance(update_num)
+        self._progress.advance(update_num, self.cfg.max_update)
         keywords = self.objective.begin(update_num, self.dataset(self.cfg.train_subset))
         if ignore_grad and "transfers" in sample:  # a process with no batch left may get a validation batch
             sample = self.objective.validation_batch(sample)

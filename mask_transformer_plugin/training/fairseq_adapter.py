@@ -1,14 +1,15 @@
 """fairseq's own training loop in this process. It is the one place where fairseq's functions are replaced."""
 
 import logging
+import os
 import shutil
 import sys
 import warnings
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
-from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import torch
@@ -18,22 +19,50 @@ from fairseq.dataclass.utils import convert_namespace_to_omegaconf
 from fairseq.file_io import PathManager
 from fairseq_cli import train as fairseq_train
 
+from ..errors import InputError
 from ..files.storage import atomic_path
 from ..interruption import StopRequest
 from ..methods.checkpoints import LAST_CHECKPOINT
+from .time_budget import Pacer
+
+logger = logging.getLogger(__name__)
+
+_MOST_SKIPPED = 20  # batches in a row
+# fairseq reads a path separator as a list of shards, and omegaconf `${` as a variable. Neither has an escape.
+_MISREAD_IN_PATHS = ("${", os.pathsep, *(["\\"] if os.sep == "/" else []))
 
 
 class _Stopped(Exception):
     pass
 
 
-def run_fairseq(args: Namespace, log_path: Path, stop: StopRequest) -> bool:
-    """Return whether training came to its end. Either way, the last checkpoint has the newest weights."""
-    # It is the last file of each save, so what is there without it is from half a save.
-    if Path(args.save_dir).exists() and not Path(args.save_dir, LAST_CHECKPOINT).exists():
-        shutil.rmtree(args.save_dir)
+@contextmanager
+def plainly_named(*folders: Path) -> Iterator[list[Path]]:
+    """Yield a path for each that fairseq's options can hold: its own, or else a temporary link to it."""
+    with ExitStack() as links:
+        paths = []
+        for folder in folders:
+            if str(folder).isprintable() and not any(mark in str(folder) for mark in _MISREAD_IN_PATHS):
+                paths.append(folder)
+            else:
+                paths.append(Path(links.enter_context(TemporaryDirectory()), "link"))
+                paths[-1].symlink_to(folder, target_is_directory=True)
+        yield paths
+
+
+def clear_half_save(save_dir: Path) -> None:
+    """The last checkpoint is the last file of each save. Without it, parsing must not find the others."""
+    if save_dir.exists() and not (save_dir / LAST_CHECKPOINT).exists():
+        shutil.rmtree(save_dir)
+
+
+def run_fairseq(
+    args: Namespace, log_path: Path, stop: StopRequest, pacer: Pacer | None, updates: int
+) -> bool:
+    """Go on after so many updates, and return whether training came to its end. Either way it is saved."""
+    after_update = _AfterUpdate(stop, pacer, updates)
     vars(checkpoint_utils.save_checkpoint).pop("best", None)  # an earlier run's, in this process
-    with _logging_to(log_path), warnings.catch_warnings(), _safe_saving_and_stopping(stop):
+    with _logging_to(log_path), warnings.catch_warnings(), _safe_saving_and_stopping(after_update):
         warnings.filterwarnings("ignore", message=".*pin_memory")
         try:
             fairseq_train.main(convert_namespace_to_omegaconf(args))
@@ -43,12 +72,12 @@ def run_fairseq(args: Namespace, log_path: Path, stop: StopRequest) -> bool:
 
 
 @contextmanager
-def _safe_saving_and_stopping(stop: StopRequest) -> Iterator[None]:
+def _safe_saving_and_stopping(after_update: "_AfterUpdate") -> Iterator[None]:
     """Replace four functions for the length of a run, since fairseq has no hooks for these."""
     replacements: list[tuple[object, str, object]] = [
         (checkpoint_utils, "torch_persistent_save", _save),
         (PathManager, "copy", _copy),
-        (fairseq_train, "validate_and_save", partial(_after_update, stop, fairseq_train.validate_and_save)),
+        (fairseq_train, "validate_and_save", after_update),
         (fairseq_trainer, "NanDetector", nullcontext),  # it only prints warnings
     ]
     with ExitStack() as restore:
@@ -58,15 +87,40 @@ def _safe_saving_and_stopping(stop: StopRequest) -> Iterator[None]:
         yield
 
 
-def _after_update(
-    stop: StopRequest, validate_and_save: Any, cfg: Any, trainer: Any, task: Any, batches: Any, *rest: Any
-) -> tuple[Any, bool]:
-    scores, is_finished = validate_and_save(cfg, trainer, task, batches, *rest)
-    if stop.signal_number and not is_finished:
-        # Without a validation, which could pick a best checkpoint that an unbroken run would not have.
-        checkpoint_utils.save_checkpoint(cfg.checkpoint, trainer, batches, None)
-        raise _Stopped
-    return scores, is_finished
+class _AfterUpdate:
+    """fairseq calls it after each batch, even one that it has skipped for lack of memory."""
+
+    def __init__(self, stop: StopRequest, pacer: Pacer | None, updates: int) -> None:
+        self._stop, self._pacer, self._updates = stop, pacer, updates
+        self._validate_and_save = fairseq_train.validate_and_save
+        self._skipped, self._has_warned = 0, False
+
+    def __call__(self, cfg: Any, trainer: Any, task: Any, batches: Any, *rest: Any) -> tuple[Any, bool]:
+        updates = trainer.get_num_updates()
+        is_skipped, self._updates = updates == self._updates, updates
+        self._skipped = self._skipped + 1 if is_skipped else 0
+        scores, is_finished = [None], False
+        if not is_skipped:
+            if self._pacer:
+                self._pacer.after_update(trainer)
+            scores, is_finished = self._validate_and_save(cfg, trainer, task, batches, *rest)
+        elif not self._has_warned:
+            self._has_warned = True
+            logger.warning("a batch did not fit into the GPU's memory; such batches are skipped")
+        if self._pacer:
+            self._pacer.after_saving(has_validated=scores[0] is not None)
+        is_stuck = self._skipped >= _MOST_SKIPPED
+        if is_stuck or (self._stop.signal_number and not is_finished):
+            # Without a validation, which could pick a best checkpoint that an unbroken run would not have.
+            checkpoint_utils.save_checkpoint(cfg.checkpoint, trainer, batches, None)
+            if not is_stuck:
+                raise _Stopped
+            raise InputError(
+                f"the GPU ran out of memory on {_MOST_SKIPPED} batches in a row, after {updates} updates, in "
+                f"{task.objective.stage(updates)}. The same command goes on from here: free some of its "
+                "memory first, or set CUDA_VISIBLE_DEVICES to another GPU, or to nothing for the CPU"
+            )
+        return scores, is_finished
 
 
 def _save(state: dict[str, Any], filename: str, async_write: bool = False) -> None:

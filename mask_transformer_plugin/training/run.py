@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from fairseq import options
 
@@ -20,19 +21,29 @@ from ..files.disk import naming_full_disk
 from ..files.staging import claim
 from ..files.storage import file_digest, json_digest
 from ..interruption import Interrupted, StopRequest, handling_signals
-from ..methods.checkpoints import BEST_CHECKPOINT, LAST_CHECKPOINT, newest_whole_checkpoint, read_checkpoint
+from ..methods.budget import BudgetRules
+from ..methods.checkpoints import (
+    BEST_CHECKPOINT,
+    LAST_CHECKPOINT,
+    Checkpoint,
+    newest_whole_checkpoint,
+    read_checkpoint,
+)
 from ..methods.exported import MODEL_FORMAT
+from ..methods.options import flag_of
 from ..methods.protocol import Method, Options
 from ..methods.registry import method_of_architecture
 from ..tasks import masked_style_transfer
 from ..tasks.defaults import register_architectures
 from .export import export_model
-from .fairseq_adapter import run_fairseq
+from .fairseq_adapter import clear_half_save, plainly_named, run_fairseq
 from .stages import Stages
-from .time_budget import seconds_per_update
+from .time_budget import Budget, Pacer
 from .work_folder import WorkFolder
 
 logger = logging.getLogger(__name__)
+
+_EARLY_SHARE = 0.75  # of --minutes; a run that ends sooner says why
 
 
 @dataclass(frozen=True)
@@ -56,9 +67,11 @@ def train_model(
     *,
     overwrite: bool,
     keep_work: bool,
-    summary: bool = True,
+    started: float,
+    outer: Budget | None = None,
 ) -> None:
-    started, out = time.monotonic(), out.resolve()
+    """--minutes count from `started`, by `time.monotonic`. A teacher's run has an `outer` budget."""
+    out = out.resolve()
     origin = origin_of(data, preparation) if isinstance(data, Corpus) else data.manifest["origin"]
     identity = {"data": origin, **asdict(settings)}
     if method_files := settings.method.input_files(settings.model):
@@ -86,25 +99,16 @@ def train_model(
             if not work.path.exists():
                 settings.method.check_options(settings.model)
             work.open(overwrite=overwrite)
-            prepared = data if isinstance(data, PreparedFolder) else _prepare(data, work, preparation)
-            if summary:
+            budget = Budget(work, settings.minutes, started, outer)
+            prepared = data if isinstance(data, PreparedFolder) else _prepare(data, work, preparation, budget)
+            if not outer:
                 logger.info("%s\n", summarise(prepared))
-            stages = Stages(
-                prepared,
-                work,
-                out,
-                settings.seed,
-                settings.minutes,
-                started,
-                partial(_train_teacher, prepared, settings),
-            )
+            train_teacher = partial(_train_teacher, prepared, settings, budget)
+            stages = Stages(prepared, work.path, out, settings.seed, budget, train_teacher)
             with _clearing_on_bad_input(work):
                 settings = replace(settings, model=settings.method.run_stages(stages, settings.model))
-            if "schedule" not in work.notes:  # a resumed run keeps its schedule, whatever the speed is now
-                with _clearing_on_bad_input(work):
-                    work.note(schedule=_schedule_options(prepared, work, settings, spent=stages.spent()))
             with handling_signals(stop := StopRequest()):
-                if not _train(prepared, work, settings, stop):
+                if not _train(prepared, work, settings, budget, stop):
                     outcome = _leave_model(prepared, work, out, run, has_finished=has_finished)
                     raise Interrupted(stop.signal_number, outcome)
                 _export_best(prepared, work, out, run, overwrite=overwrite or is_own)
@@ -112,9 +116,17 @@ def train_model(
             work.remove()
 
 
-def _prepare(corpus: Corpus, work: WorkFolder, preparation: PreparationSettings) -> PreparedFolder:
+def _prepare(
+    corpus: Corpus, work: WorkFolder, preparation: PreparationSettings, budget: Budget
+) -> PreparedFolder:
     with _clearing_on_bad_input(work):
-        return prepare(corpus, work.path / "prepared", preparation, overwrite=False)
+        return prepare(
+            corpus,
+            work.path / "prepared",
+            preparation,
+            overwrite=False,
+            seconds=budget.seconds_for_preparing(),
+        )
 
 
 @contextmanager
@@ -129,27 +141,48 @@ def _clearing_on_bad_input(work: WorkFolder) -> Iterator[None]:
 
 
 def _train_teacher(
-    prepared: PreparedFolder, settings: TrainingSettings, options: Options, seconds: float | None, out: Path
+    prepared: PreparedFolder,
+    settings: TrainingSettings,
+    budget: Budget,
+    options: Options,
+    seconds: float | None,
+    out: Path,
 ) -> None:
     minutes = None if seconds is None else seconds / 60
     own = TrainingSettings(options, "default", settings.seed, minutes, None)
     try:
         train_model(
-            prepared, out, PreparationSettings(), own, overwrite=False, keep_work=False, summary=False
+            prepared,
+            out,
+            PreparationSettings(),
+            own,
+            overwrite=False,
+            keep_work=False,
+            started=time.monotonic(),
+            outer=budget,
         )
     except Interrupted as stop:  # its own message would offer the teacher as a usable model
         message = "interrupted while training the teacher; the same command goes on from here"
         raise Interrupted(stop.signal_number, message) from None
 
 
-def _train(prepared: PreparedFolder, work: WorkFolder, settings: TrainingSettings, stop: StopRequest) -> bool:
+def _train(
+    prepared: PreparedFolder, work: WorkFolder, settings: TrainingSettings, budget: Budget, stop: StopRequest
+) -> bool:
     """Return whether training came to its end."""
-    args = _parse(prepared, work, settings, work.notes["schedule"])
-    if work.notes.get("trained") or _saved_updates(prepared, work) >= args.max_update:
+    clear_half_save(work.checkpoints)
+    last = _last_checkpoint(prepared, work)
+    if work.notes.get("trained") or (last and last.updates >= last.options["optimization"]["max_update"]):
         return True  # fairseq would add an update to a finished run
     try:
-        if not run_fairseq(args, work.log, stop):
-            return False
+        with plainly_named(prepared.path.resolve(), work.path) as (data, folder):
+            with _clearing_on_bad_input(work):
+                args = _parse(data, folder / work.checkpoints.name, settings, _schedule(work, settings, last))
+            pacer = _pacer(args, prepared, work, settings, budget)
+            if not run_fairseq(args, work.log, stop, pacer, last.updates if last else 0):
+                if pacer:
+                    budget.note_spent()
+                return False
     except FloatingPointError as error:
         saved = _saved_updates(prepared, work)
         rescue = f", or `export` {work.checkpoints / LAST_CHECKPOINT}, from update {saved}" if saved else ""
@@ -157,15 +190,19 @@ def _train(prepared: PreparedFolder, work: WorkFolder, settings: TrainingSetting
             f"training diverged: {str(error).splitlines()[0]}. That state was not saved. "
             f"Start again with another --seed and --overwrite{rescue}"
         ) from error
-    if (done := _saved_updates(prepared, work)) < args.max_update:
-        logger.warning("--minutes ran out after %d of %d planned updates", done, args.max_update)
+    if settings.minutes and not budget.outer and budget.spent() < _EARLY_SHARE * 60 * settings.minutes:
+        logger.info("training is complete before --minutes are up; more would only learn the data by heart")
     work.note(trained=True)
     return True
 
 
-def _saved_updates(prepared: PreparedFolder, work: WorkFolder) -> int:
+def _last_checkpoint(prepared: PreparedFolder, work: WorkFolder) -> Checkpoint | None:
     last = (work.checkpoints / LAST_CHECKPOINT).exists() and newest_whole_checkpoint(work.checkpoints)
-    return read_checkpoint(last, prepared).updates if last else 0
+    return read_checkpoint(last, prepared) if last else None
+
+
+def _saved_updates(prepared: PreparedFolder, work: WorkFolder) -> int:
+    return last.updates if (last := _last_checkpoint(prepared, work)) else 0
 
 
 def _leave_model(
@@ -195,28 +232,36 @@ def _export_best(prepared: PreparedFolder, work: WorkFolder, out: Path, run: str
     logger.info("wrote the model to %s", out)
 
 
-def _schedule_options(
-    prepared: PreparedFolder, work: WorkFolder, settings: TrainingSettings, *, spent: float
-) -> list[str]:
-    args = _parse(prepared, work, settings, [])  # which refuses bad options and files
-    if settings.minutes is None:
-        return [] if settings.updates is None else [f"--max-update={settings.updates}"]
-    seconds = 60 * settings.minutes - spent
-    if seconds < 15 * settings.minutes:
-        seconds = 15 * settings.minutes
-        logger.warning(
-            "the earlier stages took most of --minutes; training for a quarter of that time all the same"
-        )
-    schedule = settings.method.fit_to_budget(args, seconds / seconds_per_update(args), prepared)
-    return [*schedule, f"--stop-time-hours={seconds / 3600}"]
+def _schedule(work: WorkFolder, settings: TrainingSettings, last: Checkpoint | None) -> list[str]:
+    """fairseq's options for the run's length. Under --minutes, a checkpoint has the newest plan."""
+    if last and "budget" in work.notes:
+        names = ("max_update", "reconstruction_updates", "discriminator_warmup_updates")
+        return [f"{flag_of(name)}={last.options['task'][name]}" for name in names]
+    return work.notes.get("schedule", [f"--max-update={settings.updates}"] if settings.updates else [])
 
 
-def _parse(
-    prepared: PreparedFolder, work: WorkFolder, settings: TrainingSettings, schedule: list[str]
-) -> Namespace:
+def _pacer(
+    args: Namespace, prepared: PreparedFolder, work: WorkFolder, settings: TrainingSettings, budget: Budget
+) -> Pacer | None:
+    """A work folder of an earlier release has no `budget`, and keeps its fixed schedule."""
+    if "schedule" not in work.notes:
+        notes: dict[str, Any] = {"schedule": _schedule(work, settings, None)}
+        if settings.minutes is not None:
+            rules, span = asdict(settings.method.budget_rules(args, prepared)), budget.training_span()
+            notes |= {"budget": {"rules": rules, "span": span}, "spent": span[0]}
+        work.note(**notes)
+    if not (noted := work.notes.get("budget")):
+        return None
+    pacer = Pacer(budget, BudgetRules(**noted["rules"]), *noted["span"])
+    pacer.adjust(args)
+    return pacer
+
+
+def _parse(data: Path, save_dir: Path, settings: TrainingSettings, schedule: list[str]) -> Namespace:
+    """It refuses bad options and files."""
     register_architectures()  # no --user-dir: the plugin is imported already
     arguments = [
-        str(prepared.path.resolve()),
+        str(data),
         f"--task={masked_style_transfer.TASK_NAME}",
         *(
             f"--{name}={each}"
@@ -226,7 +271,7 @@ def _parse(
         f"--criterion={settings.method.description.criterion}",
         f"--preset={settings.preset}",
         f"--seed={settings.seed}",
-        f"--save-dir={work.checkpoints}",
+        f"--save-dir={save_dir}",
         "--distributed-world-size=1",
         "--log-format=simple",
         *schedule,

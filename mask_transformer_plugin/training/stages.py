@@ -2,7 +2,6 @@
 
 import filecmp
 import shutil
-import time
 from collections.abc import Callable, Sequence
 from itertools import count
 from pathlib import Path
@@ -15,35 +14,26 @@ from ..methods.protocol import Options, Teacher
 from ..nn.devices import default_device
 from ..search.constraints import Constraints
 from ..search.options import SearchOptions
-from .work_folder import WorkFolder
+from .time_budget import Budget
 
 
 class Stages:
-    """The `Run` protocol. The time that earlier attempts spent counts too, up to their last stage's start."""
+    """The `Run` protocol."""
 
     def __init__(
         self,
         prepared: PreparedFolder,
-        work: WorkFolder,
+        folder: Path,
         out: Path,
         seed: int,
-        minutes: float | None,
-        started: float,
+        budget: Budget,
         train: Callable[[Options, float | None, Path], None],
     ) -> None:
-        self.prepared, self.folder, self.seed = prepared, work.path, seed
-        self._work, self._out, self._minutes, self._train = work, out, minutes, train
-        self._started = started - work.notes.get("spent", 0)
-
-    def spent(self) -> float:
-        return time.monotonic() - self._started
+        self.prepared, self.folder, self.seed = prepared, folder, seed
+        self._out, self._budget, self._train = out, budget, train
 
     def seconds_for(self, stage: str, share: float) -> float | None:
-        stages = self._work.notes.get("stages", {})
-        if stage not in stages:  # a resumed stage keeps its time
-            seconds = None if self._minutes is None else share * max(60 * self._minutes - self.spent(), 1)
-            self._work.note(stages=(stages := stages | {stage: seconds}), spent=self.spent())
-        return stages[stage]
+        return self._budget.seconds_for(stage, share)
 
     def train_teacher(self, options: Options, seconds: float | None) -> Teacher:
         self._train(options, seconds, self.folder / "teacher")

@@ -1,6 +1,5 @@
 import math
 from collections import Counter
-from types import SimpleNamespace
 
 import pytest
 import torch
@@ -8,9 +7,7 @@ from pytest import approx
 from support import SHORT_ROUNDS, TINY_RUN, build_trainer, parse_training, same_weights, snapshot
 
 from mask_transformer_plugin import InputError
-from mask_transformer_plugin.methods.registry import method_named
 from mask_transformer_plugin.methods.schedule import Schedule
-from mask_transformer_plugin.methods.transformer.adversarial import PHASE_COSTS
 
 PAPER = ["--arch", "mask_transformer", "--criterion", "style_discriminator"]
 
@@ -149,12 +146,3 @@ def test_a_run_can_start_from_the_generator_of_another_run(prepared, checkpoint)
 def test_bad_options_are_named(prepared, flags, cause):
     with pytest.raises(InputError, match=cause):
         build_trainer(prepared, *flags)
-
-
-@pytest.mark.parametrize("affordable", [300, 5000])
-def test_a_time_budget_is_used_and_not_exceeded(prepared, affordable):
-    large = SimpleNamespace(counts=lambda split: [50_000, 50_000])
-    plan = method_named("transformer").fit_to_budget(parse_training(prepared, *PAPER), affordable, large)
-    args = parse_training(prepared, *PAPER, *plan)
-    assert 0.9 * affordable < Schedule.from_options(args).cost(args.max_update, PHASE_COSTS) <= affordable
-    assert args.rounds > 0

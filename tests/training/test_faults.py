@@ -1,5 +1,6 @@
 """`train` under kills, signals, a full disk and NaN. scripts/check_faults.py does the real kills."""
 
+import json
 import logging
 import math
 import shutil
@@ -156,6 +157,51 @@ def test_a_full_disk_is_named_and_the_run_goes_on_when_there_is_room(
     assert "the disk is full" in message and "Traceback" not in message
     command(*train(tmp_path))
     assert contents(tmp_path) == contents(unbroken[0])
+
+
+@pytest.mark.parametrize("name", ["run-10:30", "${x}", "a\\b ${oops"])
+def test_any_legal_path_serves(train, unbroken, tmp_path, command, at_update, name):
+    line = train(root := tmp_path / name)
+    line[1] = shutil.copytree(line[1], tmp_path / f"{name} prepared")
+    at_update(2, lambda _: signal.raise_signal(signal.SIGINT))
+    command(*line, status=130)
+    command(*line)
+    assert contents(root) == contents(unbroken[0])
+
+
+def test_a_phase_that_never_fits_in_memory_stops_the_run_which_can_go_on(
+    train, tmp_path, command, monkeypatch
+):
+    tried = []
+
+    def begin(self, update, data):
+        if update == 2:  # the discriminator's first
+            tried.append(update)
+            assert len(tried) < 100
+            raise torch.OutOfMemoryError("CUDA out of memory")
+        return AdversarialObjective.begin(self, update, data)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(ActingObjective, "begin", begin)
+        message = command(*train(tmp_path), status=2).err
+    assert "ran out of memory on 20 batches in a row, after 2 updates, in discriminator warm-up" in message
+    assert "training from update 2 of 6" in command(*train(tmp_path)).err
+
+
+def test_half_a_first_save_is_cleared_before_infill_can_start_from_it(
+    prepared_three, tiny_encoder, tmp_path, command
+):
+    line = ["train", prepared_three, "--method", "infill", "--encoder", tiny_encoder, "--updates", 1]
+    line += ["--out", tmp_path / "model", "--keep-work"]
+    command(*line)
+    whole, work = contents(tmp_path / "model"), tmp_path / "model.work"
+    shutil.rmtree(tmp_path / "model")
+    (work / "checkpoints/checkpoint_last.pt").unlink()
+    notes = json.loads((work / "run.json").read_text())
+    del notes["trained"]
+    (work / "run.json").write_text(json.dumps(notes))
+    assert "training from update 0 of 1" in command(*line).err
+    assert contents(tmp_path / "model") == whole
 
 
 def spoil_gradient(objective):

@@ -27,21 +27,26 @@ def import_peft() -> ModuleType:
     return peft
 
 
-def load_backbone(name: str, digest: str | None = None) -> Pretrained:
-    """With the `digest` that an adapter was trained on, any other backbone is refused."""
+def load_backbone(name: str, digest: str | None = None, *, weights: bool = True) -> Pretrained:
+    """With the `digest` that an adapter was trained on, any other backbone's weights are refused."""
     import_peft()
     if digest:
         name = os.environ.get(BACKBONE_VARIABLE) or name
     try:
         backbone = load_pretrained(
-            name, "AutoModelForSeq2SeqLM", kind="an encoder-decoder", needed_by=_NEEDED_BY, prefer_cache=True
+            name,
+            "AutoModelForSeq2SeqLM",
+            kind="an encoder-decoder",
+            needed_by=_NEEDED_BY,
+            prefer_cache=True,
+            weights=weights,
         )
     except InputError as error:
         where = f"in {BACKBONE_VARIABLE}" if digest else "with --backbone"
         raise InputError(f"{error}. Name a folder that holds a copy of it {where}") from error
     if None in (backbone.tokenizer.eos_token_id, backbone.tokenizer.pad_token_id):
         raise InputError(f"{name} needs a tokenizer with an end-of-sentence and a padding token")
-    if digest and digest != (found := digest_of(backbone)):
+    if weights and digest and digest != (found := digest_of(backbone)):
         raise InputError(
             f"{name} is not the backbone that this adapter was trained on: its digest is {found[:12]}, not "
             f"{digest[:12]}. Name a folder that holds the right one in {BACKBONE_VARIABLE}"

@@ -17,6 +17,7 @@ from ...data.prepared import PreparedFolder
 from ...data.preprocessor import Analyser
 from ...errors import InputError
 from .. import run_length
+from ..budget import BudgetRules
 from ..checkpoints import Checkpoint, read_checkpoint
 from ..exported import export_network, exported_config, is_model_of, with_exported_weights, write_network
 from ..objective import Objective
@@ -35,6 +36,7 @@ _LORA_RATE, _FULL_RATE = 5e-4, 5e-5
 _FINAL_RATE_SHARE = 0.05
 _LEAST_UPDATES, _MOST_EPOCHS = 150, 4  # few pairs get several epochs, and many get one
 _BUDGET_EPOCHS = 2  # with time to spare, --minutes buys at most so many times the default run
+_FEWEST_USABLE = 40  # updates; --minutes warns if it leaves fewer
 _FEWEST_TO_MINE = 500  # sentences of each style; with fewer, a teacher adds nothing to the user's pairs
 _TEACHER_SHARE, _MINING_SHARE = 0.3, 0.2  # of the time that is left at each one's start
 # A small Mask Transformer that only reconstructs. Guided decoding does the discriminator's work.
@@ -158,7 +160,7 @@ class EditorMethod(Method):
         pairs = usable_pairs(list(map(Path, args.pairs)), prepared)
         wanted = {style for pair in pairs for style in pair if args.target_style in (None, style)}
         args.targets = sorted(wanted.union(learnt))
-        tokens = Tokens(load_backbone(args.backbone, args.backbone_digest))
+        tokens = Tokens(load_backbone(args.backbone, args.backbone_digest, weights=False))
         per_epoch = run_length.updates_per_epoch(
             args, PairDataset(pairs, prepared, tokens, wanted, args.seed)
         )
@@ -169,8 +171,8 @@ class EditorMethod(Method):
         # The rate falls to its end, and a few transfers by plain decoding cannot tell good editors apart.
         fill(args, best_checkpoint_metric="num_updates")
 
-    def fit_to_budget(self, args: Namespace, affordable: float, prepared: PreparedFolder) -> list[str]:
-        return [f"--max-update={max(1, min(int(affordable), _BUDGET_EPOCHS * args.max_update))}"]
+    def budget_rules(self, args: Namespace, prepared: PreparedFolder) -> BudgetRules:
+        return BudgetRules(min(_FEWEST_USABLE, args.max_update), _BUDGET_EPOCHS * args.max_update)
 
     def dataset(self, network: Editor, prepared: PreparedFolder, options: Any) -> PairDataset:
         targets = [style for style in prepared.styles if options.target_style in (None, style)]

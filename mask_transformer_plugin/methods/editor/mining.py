@@ -28,6 +28,7 @@ logger = logging.getLogger(__name__)
 
 _SENTENCES_PER_PAIR = 8  # that the teacher rewrites, for each pair that is wanted
 _CHUNK = 500  # sentences; each chunk's results are saved
+_TIMED_BATCH = 50  # sentences between two looks at the clock, under --minutes
 _CANDIDATES = 3  # of each sentence
 _LARGEST_KEPT_SHARE = 0.25  # of the sentences that were rewritten
 _FEWEST_WORDS = 4
@@ -85,7 +86,14 @@ def rewrite_sentences(
         if not (path := folder / f"{number}.json").exists():
             if seconds is not None and number >= first_round and time.monotonic() - started > seconds:
                 break
-            write_json(path, list(_best_rewrites(teacher, prepared, texts, source, target)))
+            # The first round's chunks share the time, and any chunk is cut short when its time is up.
+            end = started + min(1, (number + 1) / first_round) * (math.inf if seconds is None else seconds)
+            size, best = len(texts) if seconds is None else _TIMED_BATCH, list[Mined]()
+            for at in range(0, len(texts), size):
+                best += _best_rewrites(teacher, prepared, texts[at : at + size], source, target)
+                if time.monotonic() > end:
+                    break
+            write_json(path, best)
         mined += [Mined(*each) for each in json.loads(path.read_text(encoding="utf-8"))]
     return mined
 

@@ -11,6 +11,7 @@ from ...data.prepared import PreparedFolder
 from ...data.preprocessor import Analyser, load_subwords, save_subwords
 from ...errors import InputError
 from .. import run_length
+from ..budget import BudgetRules
 from ..checkpoints import Checkpoint, read_checkpoint
 from ..exported import export_network, exported_config, with_exported_weights
 from ..objective import Objective
@@ -56,6 +57,7 @@ _PAPER = {
 }
 PRESETS = {"default": _DEFAULT, "paper": _DEFAULT | _PAPER}
 _RECONSTRUCTION_UPDATES = 300
+_FEWEST_USABLE = 30  # updates of reconstruction; --minutes warns if it leaves fewer
 _PAPER_EPOCHS = (10, 6)  # without and with soft sampling
 
 
@@ -85,10 +87,15 @@ class MaskAndInfill(Method):
         )
         run_length.settle_intervals(args, per_epoch, least=150)
 
-    def fit_to_budget(self, args: Namespace, affordable: float, prepared: PreparedFolder) -> list[str]:
+    def budget_rules(self, args: Namespace, prepared: PreparedFolder) -> BudgetRules:
         sentences = sum(prepared.counts(args.train_subset))
-        return run_length.fit_two_stages(
-            args, affordable, sentences, costs=PHASE_COSTS, rounds_share=0.6, most_epochs=_PAPER_EPOCHS[0]
+        return run_length.two_stage_rules(
+            args,
+            sentences,
+            costs=PHASE_COSTS,
+            rounds_share=0.6,
+            fewest_updates=_FEWEST_USABLE,
+            most_epochs=_PAPER_EPOCHS[0],
         )
 
     def dataset(self, network: Infiller, prepared: PreparedFolder, options: Any) -> InfillDataset:

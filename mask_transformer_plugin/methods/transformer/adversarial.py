@@ -106,8 +106,12 @@ class AdversarialObjective(Objective):
 
     def __init__(self, network: StyleGenerator, criterion: StyleDiscriminatorCriterion, options: Any) -> None:
         super().__init__(network, criterion)
-        self._schedule = Schedule.from_options(options)
+        self._options = options
         self._starts_from_encoder = options.discriminator_init == "encoder"
+
+    @property
+    def _schedule(self) -> Schedule:
+        return Schedule.from_options(self._options)  # --minutes changes it during the run
 
     def begin(self, update: int, train: Any) -> dict[str, Any]:
         if update == self._schedule.reconstruction_updates and self._starts_from_encoder:

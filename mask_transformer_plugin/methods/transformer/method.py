@@ -13,6 +13,7 @@ from ...data.prepared import PreparedFolder
 from ...data.preprocessor import Analyser, load_subwords, save_subwords
 from ...data.vocabulary import fairseq_dictionary
 from .. import run_length
+from ..budget import BudgetRules
 from ..checkpoints import Checkpoint
 from ..exported import export_network, exported_config, with_exported_weights
 from ..objective import Objective
@@ -23,6 +24,8 @@ from .adversarial import PHASE_COSTS, AdversarialObjective
 from .config import ARCHITECTURES, GeneratorConfig
 from .generator import StyleGenerator, config_from_arguments
 from .rewriter import TransformerRewriter
+
+_FEWEST_USABLE = 300  # updates of reconstruction; --minutes warns if it leaves fewer
 
 
 def presets(*, num_styles: int, embed_dim: int) -> dict[str, dict[str, Any]]:
@@ -78,10 +81,15 @@ class MaskTransformer(Method):
         )
         run_length.settle_intervals(args, per_epoch)
 
-    def fit_to_budget(self, args: Namespace, affordable: float, prepared: PreparedFolder) -> list[str]:
+    def budget_rules(self, args: Namespace, prepared: PreparedFolder) -> BudgetRules:
         sentences = sum(prepared.counts(args.train_subset))
-        return run_length.fit_two_stages(
-            args, affordable, sentences, costs=PHASE_COSTS, rounds_share=0.3, most_epochs=60
+        return run_length.two_stage_rules(
+            args,
+            sentences,
+            costs=PHASE_COSTS,
+            rounds_share=0.3,
+            fewest_updates=_FEWEST_USABLE,
+            most_epochs=60,
         )
 
     def dataset(

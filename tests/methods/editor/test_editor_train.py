@@ -21,7 +21,6 @@ from mask_transformer_plugin.methods.editor.backbone import BACKBONE_VARIABLE
 from mask_transformer_plugin.methods.exported import MODEL_FORMAT, exported_config
 from mask_transformer_plugin.tasks.masked_style_transfer import MaskedStyleTransferTask
 from mask_transformer_plugin.training import run as running
-from mask_transformer_plugin.training.stages import Stages
 
 SMALL = "--classifier-dim 8 --classifier-epochs 1 --ranker-dim 8 --ranker-epochs 1".split()
 UNMINED = [PREPARED, "--mined-pairs", 0]
@@ -193,19 +192,35 @@ def test_mining_resumes_in_every_stage_and_its_table_can_be_passed_back(
 
 
 def test_minutes_are_shared_among_the_stages_and_given_pairs_join_the_mined(
-    backbone, pairs, tmp_path, command, monkeypatch
+    backbone, pairs, tmp_path, command, monkeypatch, clock
 ):
-    monkeypatch.setattr(Stages, "spent", lambda self: 100)
-    monkeypatch.setattr(running, "seconds_per_update", lambda args: 2 if "small" in args.arch else 200)
-    options = [PREPARED, "--backbone", backbone(), "--mined-pairs", 2, "--pairs", pairs, "--keep-work"]
+    def slowly(teacher, prepared, texts, *styles, rewrite=mining._best_rewrites):
+        clock.now += 10 * len(texts)
+        return rewrite(teacher, prepared, texts, *styles)
+
+    monkeypatch.setattr(mining, "_best_rewrites", slowly)
+    monkeypatch.setattr(mining, "_TIMED_BATCH", 2)
+    clock.seconds_for = lambda task, update: 50 if task.method.description.name == "editor" else 6
+    options = [PREPARED, "--backbone", backbone(), "--mined-pairs", 8, "--pairs", pairs, "--keep-work"]
+    monkeypatch.setattr(method, "_FEWEST_TO_MINE", 1)
     printed = command(*line(tmp_path / "model", *options, length=("--minutes", 10))).err
-    notes = json.loads((tmp_path / "model.work" / "run.json").read_text())
-    assert notes["stages"] == {"teacher": 150, "mining": 100} and f"{pairs}: 48 pairs" in printed
-    assert "mined-pairs.csv: 2 pairs" in printed
-    assert [MODEL_FORMAT.read(tmp_path / each)["updates"] for each in ("model.work/teacher", "model")] == [
-        25,
-        2,
-    ]
+    stages = json.loads((tmp_path / "model.work" / "run.json").read_text())["stages"]
+    teacher, editor = (
+        MODEL_FORMAT.read(tmp_path / each)["updates"] for each in ("model.work/teacher", "model")
+    )
+    assert stages["teacher"] == 180 and 170 < 6 * teacher <= 180
+    assert stages["mining"] == pytest.approx(0.2 * (600 - 6 * teacher))
+    assert stages["mining"] <= clock.now - 6 * teacher - 50 * editor < stages["mining"] + 20
+    assert 500 < clock.now <= 600
+    assert f"{pairs}: 48 pairs" in printed and "mined-pairs.csv: " in printed
+
+
+def test_any_legal_path_serves_for_the_model_and_the_pairs(backbone, tmp_path, command):
+    folder = tmp_path / "run-10:30 ${x}"
+    folder.mkdir()
+    options = [PREPARED, "--backbone", shutil.copytree(backbone(), folder / "backbone"), "--mined-pairs", 2]
+    command(*line(folder / "model", *options, "--pairs", pairs_file(folder / "pairs.csv")))
+    assert StyleTransfer.load(folder / "model").styles == list(STYLES)
 
 
 @pytest.mark.parametrize(
