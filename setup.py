@@ -42,6 +42,7 @@ setup(
         "filelock>=3.13",
         "jinja2>=3.1",
         "kenlm>=0.3.0; python_version < '3.13'",  # its generated C++ does not compile on 3.13
+        "markdown-it-py>=3.0",
         "nltk>=3.9",
         "numpy>=1.26",
         "openpyxl>=3.1",

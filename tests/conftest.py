@@ -15,6 +15,7 @@ from mask_transformer_plugin import StyleTransfer
 from mask_transformer_plugin.cli.main import main
 from mask_transformer_plugin.corpus.synthetic import write_synthetic_corpus
 from mask_transformer_plugin.files.input_file import read_lines
+from mask_transformer_plugin.search.protection import Protection
 from mask_transformer_plugin.tasks.masked_style_transfer import MaskedStyleTransferTask
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)
@@ -59,6 +60,12 @@ def made_once(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def seeded():
     torch.manual_seed(0)
+
+
+@pytest.fixture
+def unprotected_names(monkeypatch):
+    """The stored outputs are the networks' own, and garble a name that `transfer` keeps."""
+    monkeypatch.setattr(Protection, "facts", lambda self, request, with_ratings: set())
 
 
 @pytest.fixture

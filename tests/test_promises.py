@@ -66,6 +66,7 @@ def test_an_optional_addition_keeps_a_promise_and_any_other_change_breaks_it():
 
 
 @pytest.mark.parametrize("name", ["model", "infill-model"])
+@pytest.mark.usefixtures("unprotected_names")
 def test_a_model_of_version_1_gives_its_recorded_outputs(name):
     assert transferred(V1 / name) == RECORDED[name]
     masked = StyleTransfer.load(V1 / name, device="cpu").mask(RECORDED["sources"], source_style="negative")
@@ -84,6 +85,7 @@ def test_a_prepared_folder_of_version_1_holds_its_recorded_sentences():
     assert read == RECORDED["prepared"]
 
 
+@pytest.mark.usefixtures("unprotected_names")
 def test_a_checkpoint_of_version_1_exports_and_resumes(v1, command):
     command("export", v1 / "prepared", v1 / "checkpoint.pt", "--out", v1 / "again", "--half")
     assert transferred(v1 / "again") == RECORDED["model"]

@@ -56,6 +56,7 @@ def test_a_checkpoint_of_version_2_resumes_as_it_did(tmp_path):
     assert_resumes_as_recorded(V2 / "checkpoint.pt", recorded, tmp_path)
 
 
+@pytest.mark.usefixtures("unprotected_names")
 def test_a_model_of_version_2_and_a_new_export_of_its_checkpoint_give_the_recorded_outputs(tmp_path, command):
     assert json.loads((V2 / "model" / "model.json").read_text())["format_version"] == 2
     command("export", STORED / "v1" / "prepared", V2 / "checkpoint.pt", "--out", tmp_path, "--half")

@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -49,11 +50,13 @@ def add_filter_options(parser: argparse.ArgumentParser) -> None:
     add("--workers", type=number(int, 1, 256), metavar="N", help="processes (default: one a core, up to 8)")
 
 
-def run_filter(args: argparse.Namespace, process: "Process", suffix: str) -> None:
+def run_filter(
+    args: argparse.Namespace, process: "Process", suffix: str, see: Callable[[str], None] | None = None
+) -> None:
     """`suffix` ends the name of the column that is added to a table."""
     from ..inference.streaming import process_file
     from ..inference.workers import worker_count
 
     colour = wants_colour(args.color, terminal=args.out is None and sys.stdout.isatty())
     destination = Destination(args.out, suffix, args.overwrite, args.json, coloured if colour else None)
-    process_file(process, input_of(args), destination, worker_count(args.workers, args.device))
+    process_file(process, input_of(args), destination, worker_count(args.workers, args.device), see=see)

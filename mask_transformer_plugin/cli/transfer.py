@@ -60,7 +60,12 @@ def run(args: argparse.Namespace) -> None:
     if (args.nbest or 1) > 1 and not args.json:
         raise InputError("--nbest needs --json, since plain output has one line for each line")
     from ..inference.api import StyleTransfer
+    from ..search.constraints import UnmatchedEntries
 
     model = StyleTransfer.load(args.model, device=args.device, engine=args.engine)
     process = partial(model.transfer, nbest=args.nbest or 1, **transfer_options(args))
-    run_filter(args, process, args.to)
+    has_lists = args.keep or args.add or args.ban
+    unmatched = UnmatchedEntries(model._analyser, transfer_options(args)) if has_lists else None
+    run_filter(args, process, args.to, unmatched.see if unmatched else None)
+    if unmatched:
+        unmatched.warn()

@@ -4,14 +4,18 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from ..text.form import TextForm
+from ..text.markup import Kind, find_markup
 from ..text.subwords import MASK_TEXT
 from ..text.words import Word, is_symbol, is_unspaced
 from .articles import agree_articles
 from .casing import fit_case
-from .changes import find_changes
+from .changes import Change, find_changes
 from .passage import Passage, fixed_spans, gaps_between, may_have_fixed_parts
 from .repair import repair, with_typed_ending
 from .splicing import fill_emphasis, splice
+from .tidying import with_whole_pairs, with_whole_words, without_debris
+
+_NEARBY = 300  # characters around a sentence, in which its edits could change what is markup
 
 
 @dataclass(frozen=True)
@@ -85,10 +89,37 @@ def output_edits(
         return []
     passage = Passage(source, words, form)
     changes = [change for change in changes if repair(change, passage)]
+    changes = with_whole_pairs(with_whole_words(changes, passage, kept), passage)
+    if _keeps_markup(passage, edits := _edits_of(changes, passage, kept)):
+        return edits
+    edits, harmless = [], list[Change]()
+    for change in changes:
+        if _keeps_markup(passage, more := _edits_of([*harmless, change], passage, kept)):
+            edits, harmless = more, [*harmless, change]
+    return edits
+
+
+def _keeps_markup(passage: Passage, edits: list[Edit]) -> bool:
+    """An edit beside markup can undo it, and one can make new markup, as by leaving "- " first on a line."""
+    if not edits:
+        return True
+    source = passage.source
+    start, end = max(0, passage.words[0].start - _NEARBY), passage.words[-1].end + _NEARBY
+    return _structure(source[start:end]) == _structure(apply_edits(source, edits, start, end))
+
+
+def _structure(text: str) -> list[str]:
+    return [text[start:end].strip() for start, end, kind in find_markup(text) if kind is not Kind.LETTER]
+
+
+def _edits_of(changes: list[Change], passage: Passage, kept: Collection[int]) -> list[Edit]:
+    source, exceptions = passage.source, passage.form.article_exceptions
+    changes = [Change(each.first, each.last, [*each.new], each.then_spaced) for each in changes]  # to alter
     if passage.has_fixed_parts:
         changes = fill_emphasis(changes, passage)
-    if form.article_exceptions is not None:
-        changes = agree_articles(changes, passage, form.article_exceptions)
+    changes = without_debris(changes, passage, kept)
+    if exceptions is not None:
+        changes = agree_articles(changes, passage, exceptions)
     changes = fit_case(changes, passage, kept)
     return [
         _trimmed(start, source[start:end], new)

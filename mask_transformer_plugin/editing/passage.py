@@ -3,7 +3,6 @@
 import re
 from bisect import bisect_left
 from collections.abc import Sequence
-from functools import lru_cache
 
 from ..text.form import TextForm
 from ..text.marked_spans import Span
@@ -14,7 +13,8 @@ from .changes import Change
 _TOKEN_LIKE = re.compile(rf"{CONTROL_TOKEN}|▁")
 _SPACE = r"[^\S\n\r\v\f\x1c-\x1e\x85\u2028\u2029]"  # within a line
 _NOT_SPACE = re.compile(rf"(?:(?!{_SPACE}).)+", re.DOTALL)
-_MAY_BE_FIXED = re.compile(r"[<&*_`~\[\]▁\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
+_MAY_BE_FIXED = re.compile(r"[<&*_`~\[\]/\\|▁\n\r\v\f\x1c-\x1e\x85\u2028\u2029]|data:")
+_KINDS_OF_WORDS = (Kind.LETTER, Kind.MARK)
 _APOSTROPHE = re.compile(r"(?<=\w)['’](?=\w)")
 _NEARBY = 500  # characters around a sentence that show the user's habits
 
@@ -74,8 +74,9 @@ def may_have_fixed_parts(text: str) -> bool:
 
 def fixed_spans(source: str, words: Sequence[Word], start: int, end: int) -> list[Span]:
     """The markup and line breaks in `source[start:end]`, which holds `words` and no others."""
-    markup = _markup_spans(source)
-    spans = markup[bisect_left(markup, (start, 0)) : bisect_left(markup, (end, 0))]
+    markup = find_markup(source)
+    first, last = (bisect_left(markup, at, key=lambda each: each.start) for at in (start, end))
+    spans = [(each.start, each.end) for each in markup[first:last] if each.kind not in _KINDS_OF_WORDS]
     for before, after in gaps_between(
         sorted([*spans, *((word.start, word.end) for word in words)]), start, end
     ):
@@ -90,8 +91,3 @@ def gaps_between(spans: list[Span], start: int, end: int) -> list[Span]:
         gaps.append((start, max(start, before)))
         start = max(start, after)
     return gaps
-
-
-@lru_cache(maxsize=2)  # a long line is searched once, not once for each of its sentences
-def _markup_spans(source: str) -> list[Span]:
-    return [(start, end) for start, end, kind in find_markup(source) if kind is not Kind.LETTER]

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import groupby
 
 import regex
 
 from ..text import english
-from ..text.markup import CONTROL_TOKEN, find_markup
+from ..text.markup import CONTROL_TOKEN
 from ..text.words import CACHED_WORDS, Word, is_symbol, word_key
 from .changes import Change
 from .passage import Passage
@@ -67,7 +68,14 @@ def repair(change: Change, passage: Passage) -> bool:
     if has_stem and english.NOT in clitics and not _restore_stems(new, change, passage):
         return False
     change.new = new
-    return len(new) < 3 or not find_markup("".join([" " * word.spaced + word.text for word in new]))
+    return len(new) < 3 or not _repeats_mark(new, passage)
+
+
+def _repeats_mark(new: list[Word], passage: Passage) -> bool:
+    """As in "////", which a network writes that has lost its place."""
+    texts = (word.text for word in new)
+    runs = ("".join(run) for text, run in groupby(texts) if is_symbol(text) and not _is_stop(text))
+    return any(len(run) > 2 and len(set(run)) == 1 and run not in passage.text for run in runs)
 
 
 @lru_cache(CACHED_WORDS)

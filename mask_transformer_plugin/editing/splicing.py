@@ -5,6 +5,7 @@ from functools import lru_cache
 
 import regex
 
+from ..text.form import TOKENISED_QUOTES
 from ..text.marked_spans import Span
 from ..text.words import CACHED_WORDS, Word, is_symbol, is_unspaced
 from .changes import Change, merged
@@ -14,7 +15,6 @@ Splice = tuple[int, int, str]  # source[start:end] becomes the text
 
 _CLOSING = regex.compile(r"[\p{Terminal_Punctuation}\p{Pe}\p{Pf}%…]+|''")
 _OPENING = regex.compile(r"[\p{Ps}\p{Pi}\p{Sc}¿¡]|``")
-_TOKENISED_QUOTES = ("``", "''")
 _ACTS_AS_SPACE = regex.compile(r"(?:\s|&nbsp;|<br ?/?>)\Z")
 
 
@@ -91,7 +91,7 @@ def splice(change: Change, passage: Passage) -> list[Splice]:
                 text = (lead or " " * (not has_space)) * is_spaced if left else lead
             elif _opens_spaced(change, passage):
                 text = lead or " " * (not has_space)
-            is_quote = word.text in _TOKENISED_QUOTES and not passage.is_tokenised()
+            is_quote = word.text in TOKENISED_QUOTES and not passage.is_tokenised()
             text += '"' if is_quote else word.text
             left, has_space = word.text, False
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from tqdm import tqdm
 
 from ..masking.masker import follows_dictionary
+from ..search.constraints import UnmatchedEntries
 from .api import Result, StyleTransfer, result_of
 from .pipeline import Rewritten
 
@@ -52,6 +53,10 @@ class Explainer:
             for start in range(0, len(texts), _TEXTS_AT_ONCE):
                 explained += self._explain(texts[start : start + _TEXTS_AT_ONCE], to, options)
                 progress.update(len(explained) - progress.n)
+        unmatched = UnmatchedEntries(self._analyser, options)
+        for text in texts:
+            unmatched.see(text)
+        unmatched.warn()
         return explained
 
     def _explain(self, texts: Sequence[str], to: str, options: dict[str, Any]) -> list[Explained]:

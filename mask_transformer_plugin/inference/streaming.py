@@ -3,12 +3,15 @@
 import logging
 import os
 import time
+from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 from tqdm import tqdm
 
 from ..files.records import Input, Record
 from ..files.writers import Destination, Writer, open_writer
+from .code_blocks import outside_code
 from .workers import Process, shared_among
 
 logger = logging.getLogger(__name__)
@@ -30,8 +33,14 @@ class Pacing:
 
 
 def process_file(
-    process: Process, input: Input, destination: Destination, workers: int, pacing: Pacing | None = None
+    process: Process,
+    input: Input,
+    destination: Destination,
+    workers: int,
+    pacing: Pacing | None = None,
+    see: Callable[[str], None] | None = None,
 ) -> None:
+    """`see` is shown each text, in this process."""
     pacing = pacing or Pacing()
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", str(_KERNELS_KEPT))  # read at the first one
     process([])  # bad options are refused before waiting for input
@@ -43,7 +52,8 @@ def process_file(
             logger.info("%s", found.table.layout())
         timing = {"delay": pacing.bar_delay, "mininterval": pacing.bar_interval}
         with (
-            shared_among(workers, process) as shared,
+            shared_among(workers, process) as spread,
+            nullcontext(spread) if found.table else outside_code(spread, input.name) as shared,
             open_writer(destination, found.file, found.table) as writer,
             tqdm(
                 total=total, unit=" rows" if found.table else " lines", disable=stream.isatty(), **timing
@@ -52,6 +62,8 @@ def process_file(
             batches = _Batches(shared, writer, None if destination.json else found.place, bar, pacing)
             found.file.before_waiting = batches.flush
             for record in found.records:
+                if see and record.text:
+                    see(record.text)
                 batches.add(record)
             batches.flush()
 

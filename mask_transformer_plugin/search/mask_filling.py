@@ -10,8 +10,11 @@ from typing import NamedTuple
 
 from ..data.preprocessor import Preprocessor
 from ..data.sentence import Sentence
+from ..editing.edits import Edit
 from ..scoring.protocols import Keys
+from ..text.form import QUOTES, TOKENISED_QUOTES, with_tokenised_quotes
 from ..text.subwords import Subwords
+from ..text.words import word_keys
 from .candidates import Candidate, MaskSet, Request, is_subsequence
 from .guided import GuidedSearch
 from .mask_sets import plain_mask_set
@@ -56,11 +59,25 @@ class MaskFillingRewriter(Rewriter):
         """A search for about so many ways to fill the masks, which keeps every other word."""
 
     def __call__(self, requests: Sequence[Request], options: SearchOptions) -> list[list[Candidate]]:
+        requests = list(map(self._with_corpus_quotes, requests))
         if not options.guided:
             return self._decode_plainly(requests, options)
         search = GuidedSearch(partial(self.fill, options=options), self.analyser.scorers, options)
         starts = range(0, len(requests), _REQUESTS_AT_ONCE)
         return [found for start in starts for found in search(requests[start : start + _REQUESTS_AT_ONCE])]
+
+    def edits(self, request: Request, candidate: Candidate) -> list[Edit]:
+        if candidate.keys == request.keys:
+            return []
+        return super().edits(self._with_corpus_quotes(request), candidate)
+
+    def _with_corpus_quotes(self, request: Request) -> Request:
+        """A quotation mark that the network has never seen makes it write nonsense beside it."""
+        knows = self.analyser.scorers.statistics.knows
+        if all(map(knows, QUOTES.intersection(request.keys))) or not all(map(knows, TOKENISED_QUOTES)):
+            return request
+        words = with_tokenised_quotes(request.words)
+        return request._replace(words=words, keys=tuple(word_keys(words)))
 
     def fill(self, cases: Sequence[tuple[Request, MaskSet]], options: SearchOptions) -> list[list[Candidate]]:
         """The well-formed ways to fill each mask set."""

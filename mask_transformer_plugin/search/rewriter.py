@@ -27,7 +27,7 @@ class Rewriter(Protocol):
     analyser: Analyser
     reranker: Reranker | None = None  # applied in guided decoding
     longest_sentence: int | None = None  # in words, if it can read longer ones than its corpus has
-    copies_unknown_words: bool = False  # if so, names, numbers and rare words need no protection
+    copies_unknown_words: bool = False  # if so, rare words and ratings need no protection
 
     def __call__(self, requests: Sequence[Request], options: SearchOptions) -> list[list[Candidate]]:
         """Each request's candidates that meet its constraints, best first. There may be none.

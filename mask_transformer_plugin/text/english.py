@@ -1,4 +1,4 @@
-"""All the rules that hold for English alone: articles, contractions, the pronoun "I", names and headings.
+"""All the rules that hold for English alone: articles, contractions, "I", names, amounts and headings.
 
 `TextForm.is_english` says whether a corpus follows them.
 """
@@ -13,6 +13,7 @@ import regex
 ARTICLES = ("a", "an")
 # It chooses only the sentence splitter's abbreviations. In another language, a cut too many costs little.
 LANGUAGE_CODE = "en"
+SENTENCE_OPENER = "i|we|he|she|they|the|this"  # after a full stop with no space; "it" may end an address
 COMMONEST_WORD, COMMONEST_WORD_SHARE = "the", 0.005  # of all words, at least; prose has ten times that
 LONGEST_MINOR_WORD = 3  # "of" and "the" may stay in lower case in a heading
 
@@ -27,10 +28,51 @@ _HOSTS = {
     "'re": re.compile("we|you|they|there|who|what"),
     "'ve": re.compile("i|we|you|they|who|(c|w|sh)ould|must|might"),
 }
+CANNOT = ("can", "not")  # one word, which it splits too
 CLAUSE_JOINTS = (" and ", " and ", ", and ", ", ")
 PRONOUN = "i"
 _LOWER_CASE_PRONOUN = re.compile(r"(?<![^\s(\"])i(?=[\s'’,])")
 _PRONOUN = regex.compile(r"i(?: ?['’]\w+)?")
+
+# Patterns for amounts and dates, in lower case.
+NUMBER_WORD = (
+    "two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|thirteen|fourteen|fifteen|sixteen|seventeen"
+    "|eighteen|nineteen|twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety|hundred|thousand|million|dozen"
+)
+VAGUE_NUMBER_WORD = "zero|one|half"  # numbers only before a unit, unlike in "no one" and "zero flavour"
+NUMBER_JOINT = " (?:and a|and|to|or) "
+AN_AMOUNT = "(?:half )?an hour(?: and a half)?"
+UNIT = (
+    "[ -](?:more |whole |full )?(?:"
+    "(?:sec|second|min|minute|hr|hour|day|night|week|month|yr|year|time|dollar|buck|cent|euro|pound|lb|ounce"
+    "|gram|kilo|kilogram|mile|met(?:er|re)|kilomet(?:er|re)|yard|lit(?:er|re)|gallon|pint|degree|volt|watt)s?"
+    r"|percent|per cent|pence|usd|eur|gbp|inch(?:es)?|f(?:oo|ee)?t|oz|[km]?g|[kcm]?m|ml|[kmgt]b|k?m?ph|mah"
+    r"|[ap]m|[ap]\.m\.?|o['’]clock|people|may|march)"
+)
+RATING = (
+    r"(?:(?: out)? of (?:5|10|five|ten)(?: stars)?(?! \w)|(?:(?: out)? of \w+)?[ -]stars?| out of (?:5|10))"
+)
+DATE_WORD = (
+    "monday|tuesday|wednesday|thursday|friday|saturday|sunday"
+    "|january|february|april|june|july|august|september|october|november|december"
+)
+
+# What the words around a capital say of it.
+TITLES = frozenset(["mr", "mrs", "ms", "dr", "prof", "st"])
+BEFORE_NAME = TITLES | {"at", "from", "named"}
+AFTER_PLURAL = frozenset(["are", "were"])
+AFTER_SUBJECT = AFTER_PLURAL | {"is", "was", "has", "had", "does", "did"}
+POSSESSIVE = "'s"
+_NO_NAMES = (
+    "i we you he she it they this that these those there here what who how why when where which then let"
+    " a an the my our your his her its their no not nothing nobody none everything everyone never ever"
+    " am is are was were be been will would do does did can n't 's 'm 're 'll 'd and but or"
+    " so very too really just absolutely totally simply such most quite pretty"
+    " wtf stfu gtfo ffs bs smh omg lol pos"
+)
+# These are no names, and a capital after one is often for emphasis: "was Terrible", "I Hate".
+FUNCTION_WORDS = frozenset(_NO_NAMES.split())
+_VOWEL = re.compile("[AEIOUY]")
 
 _HEAD = re.compile(r"[a-z]+|[0-9]+")
 _VOWEL_NUMBER = re.compile(r"8\d*|1[18](?:\d{3})*")  # eight, eleven, eighteen thousand
@@ -59,6 +101,11 @@ def with_capital_pronoun(text: str) -> str:
 def looks_like_name(word: str) -> bool:
     """For a word inside a sentence. German gives every noun a capital, so there it would say nothing."""
     return len(word) > 1 and word[0].isupper() and not word.isupper()
+
+
+def is_initialism(word: str) -> bool:
+    """Capitals that cannot be read as a word, and so are no shout: "KFC"."""
+    return len(word) > 1 and word.isascii() and word.isupper() and not _VOWEL.search(word)
 
 
 def is_letter(word: str, following: str) -> bool:

@@ -8,9 +8,12 @@ from itertools import pairwise
 
 import regex
 
-from .english import ARTICLES, CLITICS, NOT, learn_articles, with_capital_pronoun
+from .english import ARTICLES, CANNOT, CLITICS, NOT, learn_articles, with_capital_pronoun
 from .markup import NUMBER_PLACEHOLDER
 from .words import Word, WordSplitter, is_symbol, split_chunk, word_key
+
+QUOTES = frozenset('"“”')
+TOKENISED_QUOTES = ("``", "''")  # the Penn Treebank's
 
 _CLITIC = regex.compile(r"\p{L}?'\p{L}{1,2}")
 _NUMBER = regex.compile(r"\d+(?:[.,]\d+)*")
@@ -92,8 +95,11 @@ class TextForm:
             text = text.replace("’", "'")
         return text.lower() if self.lowercased else text
 
+    def _splits_cannot(self, text: str) -> bool:
+        return NOT in self.clitics and text.lower() == "".join(CANNOT)
+
     def _split_clitic(self, word: Word) -> list[Word]:
-        for clitic in self.clitics:
+        for clitic in CANNOT[1:] if self._splits_cannot(word.text) else self.clitics:
             stem, ending = word.text[: -len(clitic)], word.text[-len(clitic) :]
             if stem and ending.lower().replace("’", "'") == clitic:
                 cut = word.start + len(stem)
@@ -107,6 +113,18 @@ def as_prose(text: str) -> str:
     if text.isupper() or text.islower():
         text = with_capital_pronoun(text.lower())
     return text[:1].upper() + text[1:]
+
+
+def with_tokenised_quotes(words: Sequence[Word]) -> list[Word]:
+    """A straight quote closes if it clings to the word before it."""
+    result = list(words)
+    for at, word in enumerate(words):
+        if word.text in QUOTES:
+            clings = at > 0 and words[at - 1].end == word.start and words[at - 1].text not in "([:"
+            closes = clings if word.text == '"' else word.text == "”"
+            result[at] = word._replace(text=TOKENISED_QUOTES[closes], spaced=True)
+            result[at + 1 : at + 2] = [each._replace(spaced=True) for each in words[at + 1 : at + 2]]
+    return result
 
 
 def _find_clitics(counts: Counter[str]) -> list[str]:

@@ -7,7 +7,7 @@ from itertools import pairwise
 import regex
 import sentencex
 
-from .english import LANGUAGE_CODE
+from .english import LANGUAGE_CODE, SENTENCE_OPENER
 from .markup import Kind, blank, find_markup
 from .words import Word, is_symbol, is_unspaced
 
@@ -17,17 +17,37 @@ _HIDDEN = "\0"  # inline markup
 
 _BREAKS = r"\t\n\r\v\f\x1c-\x1e\x85\u2028\u2029"
 _LINE = regex.compile(rf"[^{_BREAKS}]+")
-_MAY_END = regex.compile(rf"[\p{{Sentence_Terminal}}…<{_BREAKS}\p{{Thai}}\p{{Lao}}]")
+_MAY_END = regex.compile(rf"[\p{{Sentence_Terminal}}…{_BREAKS}\p{{Thai}}\p{{Lao}}]")
 # The library never cuts inside quotes or brackets, which may hold a whole review, and refuses surrogates.
 _NOT_FOR_LIBRARY = regex.compile(r"""[\0"`\p{Ps}\p{Pe}\p{Cs}]|(?<!\w)['\p{Pi}\p{Pf}]|['\p{Pi}\p{Pf}](?!\w)""")
-# What it misses: the punctuation of tokenised text, and the space that ends a sentence in Thai and Lao.
-_OTHER_ENDS = regex.compile(r"(?<=\s)(?:\.|[!?]+)(?=\s)|(?<=[\p{Thai}\p{Lao}]{12}) (?=[\p{Thai}\p{Lao}]{12})")
+_GLUED_OPENER = rf"(?:{SENTENCE_OPENER})[ '’]"
+# What it misses: the punctuation of tokenised text, the space that ends a sentence in Thai and Lao,
+# and a shout or a pronoun that follows with no space.
+_OTHER_ENDS = regex.compile(
+    r"(?<=\s)(?:\.|[!?]+)(?=\s)|(?<=[\p{Thai}\p{Lao}]{12}) (?=[\p{Thai}\p{Lao}]{12})"
+    r"|(?<=\p{Ll}{2})[.!?](?=\p{Lu}{5})"
+    rf"|(?<=\p{{Ll}}{{2}})[.!?](?={_GLUED_OPENER})"
+)
 _LETTER = regex.compile(r"[\p{L}\p{N}_]")
 _LAST_LETTER = regex.compile(r"[\p{L}\p{N}_]", regex.REVERSE)
 _LAST_SPACE = regex.compile(r"(?<!``|\p{Ps})\s", regex.REVERSE)
 _OPENING = regex.compile(r"[\p{Ps}\p{Pi}¿¡]")
 _QUOTED_END = regex.compile(r"""[!?.]["'\p{Pe}\p{Pf}]\0* """)
-_GLUED_START = regex.compile(r"(?<![/@=]\S{0,80})\p{Lu}(?:\p{Ll}|\s|')")
+_GLUED_START = regex.compile(
+    rf"(?<![/@=]\S{{0,80}})(?:\p{{Lu}}(?:\p{{Ll}}|\s|'|\p{{Lu}}{{4}})|{_GLUED_OPENER})"
+)
+_PAUSE = regex.compile(r"[\s\0]*(?:\.{2,}|…+|\.(?: \.)+)[\s\0]*")
+# Bullets, emoji, stars and "a)" before a sentence. Not its own quotes, nor the sign of "$5", "-5" or "#tag".
+_ORNAMENT = regex.compile(
+    r"""
+      (?: \(? (?: \d{1,2} | \p{L} ) \) (?=\s)
+        | (?! (?: [\p{Ps}\p{Pi}\p{Sc}"'`¿¡]+ | [#@] ) \s ) [^\w\s]++ (?=\s)
+        | (?! [-+.~<>]\d | <\S ) [^\p{L}\p{N}_\s\p{Ps}\p{Pi}\p{Sc}"'`¿¡#@▁]
+        | \s
+      )*+
+    """,
+    regex.VERBOSE,
+)
 _CLAUSE_MARK = regex.compile(r"[\p{Terminal_Punctuation}…–—]+|--+")
 _LONGEST_OVERRUN = 3  # words that may follow the limit because they cannot open a part
 
@@ -51,16 +71,21 @@ def split_sentences(
 ) -> Iterator[list[Word]]:
     """Yield the sentences among the `words` of `text`. One of over `longest` words is cut further.
 
-    An overlong word, such as a key or a blob, belongs to none, and ends the sentence before it.
+    An overlong word, such as a key or a blob, belongs to none, and ends the sentence before it. Nor do a
+    line's marks, or the symbols that stand before a sentence, so no word is ever put before them.
     """
+    if markup := find_markup(text):
+        hidden = blank(text, (each for each in markup if each.kind is Kind.MARK), " ")
+        words = [word for word in words if hidden[word.start] == text[word.start]]
     cuts = [0, len(words)] if words else []
-    if _MAY_END.search(text.rstrip(".!?。 ")):
+    if markup or _MAY_END.search(text.rstrip(".!?。 ")):
         starts = [word.start for word in words]
         cuts = sorted({*cuts, *(bisect_left(starts, start) for start, _ in sentence_spans(text))})
     overlong = {index for index, word in enumerate(words) if len(word.text) > LONGEST_WORD}
     if overlong:
         cuts = sorted({*cuts, *overlong, *(index + 1 for index in overlong)})
     for start, end in pairwise(cuts):
+        start = _after_ornament(text, words, start, end)
         while start < end and start not in overlong:
             cut = end if end - start <= longest else _cut(words, start, end, longest, clitics)
             part = list(words[start:cut])
@@ -70,11 +95,19 @@ def split_sentences(
             start = cut
 
 
+def _after_ornament(text: str, words: Sequence[Word], start: int, end: int) -> int:
+    """The first word of the sentence itself. Symbols that are all of it stay."""
+    ornament = _ORNAMENT.match(text, words[start].start, words[end - 1].end)
+    if not ornament or not ornament[0]:
+        return start
+    return next((at for at in range(start, end) if words[at].start >= ornament.end()), start)
+
+
 def _sentence_starts(line: str) -> list[int]:
     """Of all sentences but the first. Closing punctuation and emoji stay with the sentence before them."""
     if not _MAY_END.search(line.rstrip(".!?。 ")):
         return []
-    starts, letter = [], -1
+    starts, letter, is_shouted = [], -1, line.isupper()
     for end in sorted({*_library_ends(line), *(match.end() for match in _OTHER_ENDS.finditer(line))}):
         if end <= letter:
             continue
@@ -85,6 +118,8 @@ def _sentence_starts(line: str) -> list[int]:
             continue
         between = previous.end(), letter
         if line[letter].islower() and _QUOTED_END.search(line, *between):  # "Help!" is a film
+            continue
+        if (line[letter].islower() or is_shouted) and _PAUSE.fullmatch(line, *between):  # never... again
             continue
         if space := _LAST_SPACE.search(line, *between):
             starts.append(space.end())

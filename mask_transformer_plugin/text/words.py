@@ -1,6 +1,5 @@
 """Splitting text into words that keep their offsets."""
 
-import html
 import sys
 import unicodedata
 from bisect import bisect_left
@@ -10,7 +9,7 @@ from typing import Any, NamedTuple
 
 import regex
 
-from .markup import CONTROL_TOKEN, Kind, Markup, find_markup
+from .markup import CONTROL_TOKEN, Kind, Markup, find_markup, spelt
 
 CACHED_WORDS = 1 << 14  # enough for nearly all of a text, and few enough that memory soon stops growing
 _LONGEST_CACHED = 40  # characters between two spaces; more are a clause of a script without spaces
@@ -72,7 +71,6 @@ class WordSplitter:
 
 
 _SPLITTER = WordSplitter(split_chunk)
-_markup_of = lru_cache(maxsize=2)(find_markup)  # a long text is searched once, not once for each sentence
 
 
 def split_words(text: str) -> list[Word]:
@@ -94,7 +92,7 @@ def typed_text(text: str, words: Sequence[Word]) -> str:
     if not words:
         return ""
     start, end = words[0].start, words[-1].end
-    everywhere = _markup_of(text)
+    everywhere = find_markup(text)
     first, last = (bisect_left(everywhere, at, key=lambda each: each.start) for at in (start, end))
     if markup := everywhere[first:last]:
         shifted = [Markup(each.start - start, each.end - start, each.kind) for each in markup]
@@ -102,16 +100,18 @@ def typed_text(text: str, words: Sequence[Word]) -> str:
     return " ".join(text[start:end].split())
 
 
-def _visible(text: str, markup: list[Markup]) -> tuple[str, list[int], list[int]]:
+def _visible(text: str, markup: Sequence[Markup]) -> tuple[str, list[int], list[int]]:
     """The text as a reader sees it, and where each of its characters starts and ends in `text`."""
     characters: list[str] = []
     starts: list[int] = []
     ends: list[int] = []
     position, parted = 0, False
     for start, end, kind in [*markup, Markup(len(text), len(text), Kind.OTHER)]:
-        spelt = html.unescape(text[start:end]) if kind is Kind.LETTER else ""
+        if kind is Kind.MARK:
+            continue
+        letters = spelt(text[start:end]) if kind is Kind.LETTER else ""
         shown = [(text[at], at, at + 1) for at in range(position, start)]
-        shown += [(character, start, end) for character in spelt]
+        shown += [(character, start, end) for character in letters]
         if shown and parted and characters and _LETTER.match(characters[-1]) and _LETTER.match(shown[0][0]):
             shown.insert(0, (" ", position, position))
         # One inline tag may stand inside a word. Any other markup parts two words.

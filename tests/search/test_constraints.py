@@ -7,8 +7,10 @@ import pytest
 from support import STORED
 
 from mask_transformer_plugin.data.prepared import PreparedFolder
+from mask_transformer_plugin.errors import InputError
 from mask_transformer_plugin.inference.pipeline import read_sentences
 from mask_transformer_plugin.search.constraints import Constraints
+from mask_transformer_plugin.text import word_lists
 from mask_transformer_plugin.text.form import TextForm
 from mask_transformer_plugin.text.word_lists import WordList
 from mask_transformer_plugin.text.words import split_words
@@ -49,9 +51,13 @@ def test_overlapping_matches_cover_their_words_and_no_others(analyser):
 @pytest.mark.parametrize(
     ("corpus", "text", "protected"),
     [
-        ("A pub, a bar, a hotel, an inn, an egg, an oak.", "Then Anna paid 12 euros.", ["Anna", "12"]),
-        ("The soup, the bread.", "Then Anna paid 12 euros.", ["Anna", "12"]),
-        ("Er denkt an dich, an sie und an uns.", "Der Kellner war 12 Mal ein Flegel.", ["12"]),
+        (
+            "A pub, a bar, a hotel, an inn, an egg, an oak.",
+            "Then Anna paid 12 euros.",
+            ["Anna", "12", "euros"],
+        ),
+        ("The soup, the bread.", "Then Anna paid 12 euros.", ["Anna", "12", "euros"]),
+        ("Er denkt an dich, an sie und an uns.", "Der Kellner war 12 Mal ein Flegel.", ["12", "Mal"]),
     ],
     ids=["English", "English without a or an", "German"],
 )
@@ -64,3 +70,18 @@ def test_a_capital_in_mid_sentence_protects_a_word_only_in_english(analyser, cor
         replace(analyser, form=form, scorers=replace(analyser.scorers, statistics=all_common)), text
     )
     assert [request.words[index].text for index in sorted(request.kept)] == protected
+
+
+def test_a_pattern_with_nested_repeats_ends():
+    pattern, words = (
+        WordList("keep", [r"/^(\w+\s?)+$/"], TextForm()),
+        "the soup was really terribly cold " * 3,
+    )
+    assert pattern.find(f"{words}!") == []
+    assert pattern.find(words) == [(0, len(words))]
+
+
+def test_a_pattern_that_takes_too_long_is_named_in_an_error(monkeypatch):
+    monkeypatch.setattr(word_lists, "_SECONDS", 0.05)
+    with pytest.raises(InputError, match=r"keep: /\^\(a\|aa\)\+\$/ took over"):
+        WordList("keep", ["/^(a|aa)+$/"], TextForm()).find("a" * 80 + "!")

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from mask_transformer_plugin.text.form import TextForm
 from mask_transformer_plugin.text.sentences import sentence_spans, split_sentences
-from mask_transformer_plugin.text.words import join_words, split_words
+from mask_transformer_plugin.text.words import is_symbol, join_words, split_words
 
 pieces = st.sampled_from([*'Ab.!?。好 \n"(😀\ud800\0', "Cold", "<br />", "<b>", "**", "&amp;"])
 documents = st.one_of(st.text(), st.lists(pieces, max_size=30).map("".join))
@@ -73,5 +73,25 @@ def test_the_sentences_of_any_document_are_ordered_and_hold_all_its_words(text):
 def test_the_parts_of_any_line_hold_each_word_once_and_are_short(text, longest):
     words = TextForm(clitics=["n't"]).words(text)
     pieces = list(split_sentences(text, words, longest))
-    assert [word[:3] for piece in pieces for word in piece] == [word[:3] for word in words]
+    held = [word[:3] for piece in pieces for word in piece]
+    assert held == [word[:3] for word in words if word[:3] in held]
+    for word in (word for word in words if word[:3] not in held):  # a symbol or a list's "1." or "a)"
+        assert is_symbol(word.text) or text[word.end : word.end + 1] in (".", ")")
+        assert not any(piece[0].start <= word.start < piece[-1].end for piece in pieces)
     assert all(0 < len(piece) <= longest + 3 and piece[0].spaced for piece in pieces)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("I would never... recommend it.", ["I would never... recommend it."]),
+        ("We left... It was bad.", ["We left...", "It was bad."]),
+        (r"Lunch.\n\nBad soup\nRude staff.", ["Lunch.", "Bad soup", "Rude staff."]),
+        ("It broke in minutes.MAJOR PROBLEMS!!", ["It broke in minutes.", "MAJOR PROBLEMS!!"]),
+        ("It was bad.we left.", ["It was bad.", "we left."]),
+        ("See amazon.it or error.log now.", ["See amazon.it or error.log now."]),
+        ("> - 😡 Bad soup. $5 is a lot.", ["Bad soup.", "$5 is a lot."]),
+    ],
+)
+def test_a_pause_ends_no_sentence_and_a_written_line_break_does(text, expected):
+    assert list(map(join_words, split_sentences(text, split_words(text), 30))) == expected
