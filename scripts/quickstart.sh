@@ -18,13 +18,14 @@ echo "The shipped Yelp model, from negative to positive:"
 printf '%s\n' "The soup was cold and the waiter was rude." "We won't be coming back to this hotel." \
   "Terrible coffee, and the tables were dirty." | show yelp neg pos
 
-printf '\nNow training a model from scratch, on a synthetic corpus (about two minutes):\n\n'
+printf '\nNow training a model from scratch, on a synthetic corpus (a few minutes):\n\n'
 python "$root/preprocess/make_synthetic_corpus.py" "$out/corpus"
-mask-transformer train "$out/corpus" --out "$out/model" --minutes 2
+# A number of updates, not --minutes, so that a slow or busy machine gets as good a model.
+mask-transformer train "$out/corpus" --out "$out/synthetic-model" --updates 600
 for pair in "negative positive" "positive negative"; do
   read -r from to <<<"$pair"
   printf '\nThe new model, from %s to %s, on synthetic test sentences:\n' "$from" "$to"
-  head -n 3 "$out/corpus/test.$from.txt" | show "$out/model" "$from" "$to"
+  head -n 3 "$out/corpus/test.$from.txt" | show "$out/synthetic-model" "$from" "$to"
 done
 
 printf '\nTry your own:\n  echo "The room was noisy." | %q transfer --model yelp --to pos\n' \

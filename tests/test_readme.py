@@ -9,6 +9,7 @@ import pytest
 from support import BIN, ENVIRONMENT, ROOT
 
 from mask_transformer_plugin import StyleTransfer
+from mask_transformer_plugin.cli.main import build_parser
 from mask_transformer_plugin.corpus.synthetic import write_synthetic_corpus
 from mask_transformer_plugin.files.input_file import read_lines
 
@@ -60,3 +61,9 @@ def test_the_python_example_runs(page, capsys):
     (code,) = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
     exec(code, {})
     assert "The soup was delicious." in capsys.readouterr().out
+
+
+def test_the_quickstart_trains_for_a_number_of_updates_whatever_the_machines_speed():
+    (line,) = re.findall(r"(?m)^mask-transformer (train .*)", (ROOT / "scripts/quickstart.sh").read_text())
+    args = build_parser().parse_args(shlex.split(line))
+    assert args.minutes is None and args.updates >= 600
