@@ -3,15 +3,15 @@
 import argparse
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..files.records import STANDARD_INPUT, Input
-from ..files.table import ReadingOptions
 from ..files.writers import Destination
 from ..text.marked_spans import take_marked_spans
 from .colour import coloured, wants_colour
-from .options import add_device_option, add_model_option, add_reading_options, number
+from .options import add_device_option, add_model_option, add_reading_options, number, reading_options
 
 if TYPE_CHECKING:
     from ..inference.workers import Process
@@ -29,7 +29,7 @@ def add_input_options(parser: argparse.ArgumentParser) -> None:
 
 
 def input_of(args: argparse.Namespace) -> Input:
-    options = ReadingOptions(text_column=args.text_column, sheet=args.sheet, encoding=args.encoding)
+    options = replace(reading_options(args), text_column=args.text_column)
     return Input(args.file, options, take_marked_spans if getattr(args, "marked", False) else None)
 
 
@@ -37,7 +37,7 @@ def add_filter_options(parser: argparse.ArgumentParser) -> None:
     add_input_options(parser)
     add = parser.add_argument
     add_model_option(parser)
-    add("--out", type=Path, metavar="FILE", help="write here, as a workbook needs (default: stdout)")
+    add("--out", type=Path, metavar="FILE", help="write here, as xlsx and Parquet need (default: stdout)")
     add("--overwrite", action="store_true", help="replace an earlier file")
     add("--json", action="store_true", help="write an object for each line or row, with its edits")
     add(

@@ -3,17 +3,21 @@
 import argparse
 import math
 from collections.abc import Callable
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ..files.delimited import NO_DELIMITER
 from ..files.table import ReadingOptions
 from ..masking.settings import MASKER_PRESETS, MaskerSettings, masker_settings
 
 if TYPE_CHECKING:
     from ..data.preparation import PreparationSettings
 
-CORPUS_HELP = "a table of texts and labels, a folder of {train,valid,test}.<style>.txt, or style=FILE pairs"
+CORPUS_HELP = (
+    "a table of texts and labels or of pairs, a folder of {train,valid,test}.<style>.txt or of a folder for "
+    "each style, or style=FILE arguments"
+)
 
 
 def number(kind: type, lowest: float, highest: float = math.inf) -> Callable[[str], Any]:
@@ -55,7 +59,31 @@ def add_reading_options(group: argparse._ArgumentGroup) -> None:
     add = group.add_argument
     add("--text-column", metavar="COLUMN", help="a table's text, by name or number (default: guessed)")
     add("--sheet", metavar="SHEET", help="a workbook's sheet, by name or number (default: the only one)")
-    add("--encoding", metavar="NAME", help="such as cp1251 (default: UTF-8, or else Windows-1252)")
+    add("--encoding", metavar="NAME", help="such as cp1252 (default: UTF-8, or as a byte-order mark says)")
+    add(
+        "--delimiter",
+        type=_delimiter,
+        metavar="CHAR",
+        help="what parts the columns: a character, tab, or none (default: the only one that fits)",
+    )
+    header = group.add_mutually_exclusive_group().add_argument
+    header("--header", action="store_const", const=True, help="the first row names the columns")
+    header("--no-header", action="store_const", const=False, dest="header", help="the first row is data")
+
+
+def _delimiter(text: str) -> str:
+    text = "\t" if text.lower() in ("tab", r"\t") else text
+    if text != NO_DELIMITER and (len(text) != 1 or text in "\"'\\\r\n"):
+        raise argparse.ArgumentTypeError(
+            f"must be one character that is no quote, tab, or none; got {text!r}"
+        )
+    return text
+
+
+def reading_options(args: argparse.Namespace) -> ReadingOptions:
+    return ReadingOptions(
+        sheet=args.sheet, encoding=args.encoding, delimiter=args.delimiter, header=args.header
+    )
 
 
 def add_corpus_options(parser: argparse.ArgumentParser) -> None:
@@ -73,7 +101,15 @@ def add_corpus_options(parser: argparse.ArgumentParser) -> None:
 
 def corpus_options(args: argparse.Namespace) -> ReadingOptions:
     styles = tuple(args.style or ())
-    return ReadingOptions(args.text_column, args.style_column, args.sheet, args.encoding, styles)
+    return replace(
+        reading_options(args), text_column=args.text_column, style_column=args.style_column, styles=styles
+    )
+
+
+def given_reading_flags(args: argparse.Namespace) -> list[str]:
+    names = ["text_column", "style_column", "style", "sheet", "encoding", "delimiter"]
+    flags = ["--" + name.replace("_", "-") for name in names if getattr(args, name) is not None]
+    return flags + {True: ["--header"], False: ["--no-header"], None: []}[args.header]
 
 
 def add_preparation_options(parser: argparse.ArgumentParser) -> None:
@@ -127,10 +163,6 @@ def given_preparation_flags(args: argparse.Namespace) -> list[str]:
         "vocab_size",
         "ranker_dim",
         "ranker_epochs",
-        "text_column",
-        "style_column",
-        "style",
-        "sheet",
-        "encoding",
     ]
-    return ["--" + name.replace("_", "-") for name in names if getattr(args, name) is not None]
+    flags = ["--" + name.replace("_", "-") for name in names if getattr(args, name) is not None]
+    return flags + given_reading_flags(args)

@@ -15,6 +15,7 @@ from .options import (
     add_preparation_options,
     corpus_options,
     given_preparation_flags,
+    given_reading_flags,
     number,
     preparation_settings,
 )
@@ -83,12 +84,11 @@ def run(args: argparse.Namespace) -> None:
 
 def _refuse_reading_options(args: argparse.Namespace) -> None:
     """The method reads the pairs itself, and would do so without them."""
-    for name in ("sheet", "encoding", "text_column", "style_column", "style"):
-        if getattr(args, name) is not None:
-            raise InputError(
-                f"--{name.replace('_', '-')} does not apply to pairs; save them in UTF-8, or as a workbook "
-                "of one sheet, with only a column for each style"
-            )
+    if flags := given_reading_flags(args):
+        raise InputError(
+            f"{flags[0]} does not apply to pairs; save them as CSV in UTF-8, or as a workbook of one sheet, "
+            "with only a column for each style"
+        )
 
 
 def _method_flags(args: argparse.Namespace) -> dict[str, Any]:

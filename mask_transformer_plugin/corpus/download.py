@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import InputError
-from ..files.encoding import UNDECODED
+from ..files.input_file import UNDECODED
 from ..files.storage import atomic_path, refuse_other_files, write_text
 
 logger = logging.getLogger(__name__)

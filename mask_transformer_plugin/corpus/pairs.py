@@ -2,7 +2,6 @@
 
 import csv
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 
@@ -27,7 +26,7 @@ def read_pairs(path: Path, options: ReadingOptions | None = None) -> list[Pair]:
     """Every row that has a text. An empty cell means that the row lacks that style."""
     options = options or ReadingOptions()
     with open_file(path.expanduser(), options.encoding) as file:
-        table = Table(file, replace(options, text_column="1"))
+        table = Table(file, options)
         names, rows = _names_and_rows(table)
         _check_names(table, names)
         pairs = []
@@ -37,6 +36,7 @@ def read_pairs(path: Path, options: ReadingOptions | None = None) -> list[Pair]:
             _check_row(table, row, names)
             texts = (" ".join(cell.split()) for cell in row.cells)
             pairs.append({name: text for name, text in zip(names, texts, strict=False) if text})
+    table.warn()
     _check_names(table, names)  # again, for the keys that JSON Lines brought late
     _check_columns(table, {name: [pair[name] for pair in pairs if name in pair] for name in names})
     return pairs
@@ -47,8 +47,8 @@ def is_pairs_table(path: Path, options: ReadingOptions) -> bool:
     if options.text_column or options.style_column or options.styles or not path.is_file():
         return False
     with open_file(path, options.encoding) as file:
-        table = Table(file, replace(options, text_column="1"))
-    if not table.is_json and table.header is None:
+        table = Table(file, options)
+    if not table.names or not table.sample:
         return False
     names, _ = _names_and_rows(table)
     columns = [[text for row in table.sample if (text := row.cell(at).strip())] for at in range(len(names))]
@@ -72,10 +72,12 @@ def write_pairs(path: Path, styles: Sequence[str], pairs: Iterable[Pair]) -> Non
 
 
 def _names_and_rows(table: Table) -> tuple[list[str], Iterable[Row]]:
-    if table.is_json:
-        return table.names, table.rows  # the names grow as rows bring new keys
-    if table.header is None:
+    if not table.sample:
+        raise InputError(f"{table.name} is empty: it has no rows")
+    if not table.names:
         raise InputError(f"{table.name} has no header; a table of pairs names a style above each column")
+    if table.header is None:
+        return table.names, table.rows  # in JSON, the names grow as rows bring new keys
     names = list(table.names)
     while names and not names[-1]:
         names.pop()

@@ -10,8 +10,9 @@ import regex
 
 from ..errors import InputError
 from ..files.columns import STYLE_NAMES
+from ..files.records import SPILLED, TextTable
 from ..files.rows import fold
-from ..files.table import ReadingOptions, Table
+from ..files.table import ReadingOptions
 
 logger = logging.getLogger(__name__)
 
@@ -21,6 +22,8 @@ _NUMBER = r"-?\d+(?:\.\d+)?"
 _RANGE = re.compile(rf"({_NUMBER}) ?[-–] ?({_NUMBER})")
 _RATING = re.compile(rf"({_NUMBER})(?: ?/ ?\d+| [^\W\d].*| ?[★*])?")  # 4, 4/5, 4 stars
 _STARS = re.compile("([★⭐]+)☆*")
+# Days recur, as labels do. A year alone may well be a style.
+_DATE = re.compile(r"\d+([-/.])\w+\1\d+|\d:\d\d|\b(19|20)\d\d[-/年]|[-/ ](19|20)\d\d\b")
 _MOST_STYLES = 50
 _MISSING = ("nan", "null", "n/a", "#n/a")  # what programs write in an empty cell
 _MAPPING = "map labels to styles, as in --style neg=1,2 --style pos=4-5"
@@ -63,14 +66,14 @@ class StyleMap:
 class _Skipped(defaultdict[str, list[int]]):
     """The numbers of the rows left out for each reason."""
 
-    def warn(self, table: Table) -> None:
+    def warn(self, table: TextTable) -> None:
         for reason, numbers in self.items():
             count, plural = len(numbers), "s" * (len(numbers) > 1)
             where = f"{table.unit}{plural} {', '.join(map(str, numbers[:3]))}{', ...' * (count > 3)}"
             logger.warning("%s: skipped %s row%s: %s (%s)", table.name, f"{count:,}", plural, reason, where)
 
 
-def texts_in(table: Table) -> list[str]:
+def texts_in(table: TextTable) -> list[str]:
     """The text column of a table that is all in one style."""
     skipped = _Skipped(list)
     texts = _read(table, [], skipped)[1]
@@ -78,13 +81,13 @@ def texts_in(table: Table) -> list[str]:
     return texts
 
 
-def texts_by_style(table: Table, options: ReadingOptions) -> dict[str, list[str]]:
+def texts_by_style(table: TextTable, options: ReadingOptions) -> dict[str, list[str]]:
     mapping, skipped = StyleMap(options.styles), _Skipped(list)
     numbers, texts, candidates = _read(table, _style_candidates(table, options), skipped)
     if not texts:
         skipped.warn(table)
         raise InputError(f"{table.name} is empty: it has no rows with text")
-    column = _style_column(table, candidates, mapping)
+    column = _style_column(table, candidates, mapping, options.style_column is not None)
     missing = {"", *(label for label in _MISSING if not (mapping.styles and mapping.style_of(label)))}
     labels = Counter(label for label in candidates[column] if label not in missing)
     styles = {label: mapping.style_of(label) for label in labels}
@@ -113,35 +116,33 @@ def texts_by_style(table: Table, options: ReadingOptions) -> dict[str, list[str]
 
 
 def _read(
-    table: Table, columns: Sequence[int], skipped: _Skipped
+    table: TextTable, columns: Sequence[int], skipped: _Skipped
 ) -> tuple[list[int], list[str], dict[int, list[str]]]:
     """The number and text of each row that has one, and its folded label in each of `columns`."""
     logger.info("%s", table.layout())
     for row in table.above:
         if row is not table.header:
             skipped["blank" if row.is_blank else "above the table"].append(row.number)
-    numbers, texts, stray = [], [], 0
+    numbers, texts = [], []
     labels: dict[int, list[str]] = {column: [] for column in columns}
     folded = lru_cache(maxsize=4096)(fold)  # rows then share their labels' strings, too
     for row in table.rows:
-        if not table.is_text(row):
+        if not table.is_data(row):
             skipped["blank" if row.is_blank else "the header again"].append(row.number)
-        elif (cells := table.cells_of(row)) is None:
-            skipped[f"too many cells, as from an unquoted {table.delimiter!r}"].append(row.number)
-        elif not (text := cells[table.text_column].strip()):
+        elif table.has_surplus(row) or (row.note == SPILLED and row.cell(table.text_column + 1)[:1] == " "):
+            skipped[f"too many cells, as from an unquoted {table.delimiter or ','!r}"].append(row.number)
+        elif not (text := table.text_in(row).strip()):
             skipped["no text"].append(row.number)
         else:
             numbers.append(row.number)
             texts.append(text.replace("\r\n", "\n").replace("\r", "\n"))
-            stray += row.stray_quotes
             for column, own in labels.items():
-                own.append(folded(cells[column]))
-    if stray:
-        logger.info("%s: rows whose stray quotes are kept as text: %d", table.name, stray)
+                own.append(folded(row.cell(column)))
+    table.warn()
     return numbers, texts, labels
 
 
-def _style_candidates(table: Table, options: ReadingOptions) -> list[int]:
+def _style_candidates(table: TextTable, options: ReadingOptions) -> list[int]:
     """Columns that may hold the labels. In a sorted table, the first rows have a single one."""
     if options.style_column is not None:
         if (column := table.column(options.style_column, "--style-column")) == table.text_column:
@@ -160,8 +161,13 @@ def _style_candidates(table: Table, options: ReadingOptions) -> list[int]:
     ]
 
 
-def _style_column(table: Table, candidates: dict[int, list[str]], mapping: StyleMap) -> int:
-    if len(candidates) == 1:
+def _style_column(
+    table: TextTable, candidates: dict[int, list[str]], mapping: StyleMap, is_given: bool
+) -> int:
+    is_only = len(candidates) == 1
+    if not (is_given or mapping.styles):
+        candidates = {at: own for at, own in candidates.items() if not _DATE.search(max(own[:100]))}
+    if len(candidates) == 1 and is_only:
         return next(iter(candidates))
     found = []
     for column, labels in candidates.items():
@@ -178,7 +184,7 @@ def _style_column(table: Table, candidates: dict[int, list[str]], mapping: Style
     return chosen[0]
 
 
-def _check_styles(table: Table, column: int, groups: dict[str, list[str]], labels: Counter[str]) -> None:
+def _check_styles(table: TextTable, column: int, groups: dict[str, list[str]], labels: Counter[str]) -> None:
     where = f"{table.name}, column {table.describe(column)}"
     listed = _some(label for label, _ in labels.most_common())
     if empty := [style for style, texts in groups.items() if not texts]:

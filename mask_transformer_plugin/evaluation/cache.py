@@ -8,6 +8,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
+from platformdirs import user_cache_path
+
 from ..errors import InputError
 from ..files.storage import FolderFormat
 
@@ -20,7 +22,7 @@ _ENTRY = FolderFormat("cached judge", "judge.json", version=1)
 def cache_folder() -> Path:
     if chosen := os.environ.get("MASK_TRANSFORMER_CACHE"):
         return Path(chosen).expanduser()
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "mask-transformer"
+    return user_cache_path("mask-transformer", appauthor=False)
 
 
 def cached(key: str, file_name: str, write: Callable[[Path], None], read: Callable[[Path], Judge]) -> Judge:

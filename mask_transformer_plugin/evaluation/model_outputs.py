@@ -3,11 +3,11 @@
 import logging
 from pathlib import Path
 
+from ..corpus.corpus import has_train_split
 from ..corpus.directions import Direction
 from ..errors import InputError
 from .benchmark import Benchmark, direction_name, one_line
 from .leakage import LeakageCheck
-from .splits import has_train_split
 
 logger = logging.getLogger(__name__)
 

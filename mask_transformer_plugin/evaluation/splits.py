@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..corpus.corpus import Corpus, hold_out_valid, read_corpus
+from ..corpus.corpus import SPLIT_FILE, Corpus, has_train_split, hold_out_valid, read_corpus
 from ..errors import InputError
 from ..files.input_file import open_file
 from ..files.table import ReadingOptions
@@ -14,7 +14,6 @@ from ..files.table import ReadingOptions
 logger = logging.getLogger(__name__)
 
 DEFAULT_TRAIN_SEED = 1
-_HELD_OUT_FILE = re.compile(r"(valid|test)\.([^.]+)\.txt(?:\.gz)?")
 _REFERENCE_TARGET = re.compile(r"(?:valid|test)\.[^.]+\.ref\d+\.to-([^.]+)\.txt")
 
 
@@ -84,10 +83,6 @@ def read_splits(spec: CorpusSpec, split: str | None, targets: Sequence[str], *, 
     return Splits(corpus, split, drawn)
 
 
-def has_train_split(folder: Path) -> bool:
-    return any(folder.glob("train.*.txt")) or any(folder.glob("train.*.txt.gz"))
-
-
 def read_corpus_lines(path: Path, encoding: str | None) -> list[str]:
     with open_file(path, encoding) as source:
         return [line.strip() for line in source.lines()]
@@ -98,7 +93,7 @@ def _read_without_train(folder: Path, targets: Sequence[str], encoding: str | No
     splits: dict[str, dict[str, list[str]]] = {}
     styles = set()
     for path in sorted(folder.iterdir()):
-        if match := _HELD_OUT_FILE.fullmatch(path.name):
+        if match := SPLIT_FILE.fullmatch(path.name):
             if not (lines := list(filter(None, read_corpus_lines(path, encoding)))):
                 raise InputError(f"{path} is empty: it has no sentences")
             splits.setdefault(match[1], {})[match[2]] = lines

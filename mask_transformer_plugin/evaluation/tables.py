@@ -3,17 +3,18 @@
 import csv
 import io
 import re
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from tabulate import tabulate
+
+from ..files.new_column import inert
 from .bootstrap import Estimate
 
 Layout = Literal["text", "markdown", "csv", "latex"]
 
 _MARKDOWN_SYNTAX = re.compile(r"[\\|*_`<\[]")
-_FORMULA_START = "=+\\-@＝＋－＠"
 _LATEX_ESCAPES = str.maketrans(
     {
         **{character: rf"\{character}" for character in "&%$#_{}"},
@@ -102,20 +103,14 @@ def format_tables(
 
 
 def inert_cell(text: str) -> str:
-    """Text that no spreadsheet takes for a formula, even one that splits the row at semicolons."""
-    text = re.sub(f';(?="*[{_FORMULA_START}])', "; ", _one_line(text))
-    return "'" + text if re.match(f"[{_FORMULA_START}]", text) else text
+    return inert(_one_line(text))
 
 
 def _text(table: Table) -> str:
-    rows = _printed_rows(table)
-    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
-    lines = [table.caption]
-    for row in rows:
-        gaps = [" " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)]
-        cells = [cell + gaps[i] if i < table.labels else gaps[i] + cell for i, cell in enumerate(row)]
-        lines.append("  ".join(cells).rstrip())
-    return "\n".join(lines)
+    alignment = ["left" if column < table.labels else "right" for column in range(len(table.header))]
+    return f"{table.caption}\n" + tabulate(
+        _printed_rows(table), tablefmt="plain", colalign=alignment, disable_numparse=True
+    )
 
 
 def _markdown(table: Table) -> str:
@@ -173,8 +168,3 @@ def _printed_rows(table: Table) -> list[list[str]]:
 
 def _one_line(text: str) -> str:
     return " ".join(text.split())
-
-
-def _width(cell: str) -> int:
-    wide = sum(unicodedata.east_asian_width(character) in "WF" for character in cell)
-    return len(cell) + wide - sum(bool(unicodedata.combining(character)) for character in cell)

@@ -1,124 +1,158 @@
-"""Rows of CSV and TSV, from files that follow the quoting rules and from those that do not."""
+"""Rows of CSV and TSV. The `csv` module reads them, and only a line that it refuses is repaired."""
 
 import csv
 import re
-from collections import Counter, deque
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections import deque
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 from ..errors import InputError
 from . import limits
-from .input_file import text_of
+from .columns import could_be_names, has_labels, usual_width
+from .input_file import BYTE_ORDER_MARK, text_of
 from .rows import Row, fold
 
-_DELIMITERS = "\t;,|"  # the first wins a tie: prose has commas more often than tabs
+NO_DELIMITER = "none"
+_USUAL, _RARE = "\t;,|", ":^~\x01\x1f "  # a rare one is only ever suggested
+_DECLARED = re.compile(r'"?sep=(.)"?\1*')  # Excel's first line
+# Ways of quoting other than RFC 4180's, each after the sign without which it is not tried.
+_QUOTINGS: list[tuple[str, dict[str, Any]]] = [
+    (r"""\\["\r\n{0}]""", {"escapechar": "\\"}),
+    (r"(?m)(^|[\r{0}])'", {"quotechar": "'"}),
+    (r"(?m)(^|[\r{0}])'", {"quotechar": "'", "escapechar": "\\"}),
+    (r'[{0}] +"', {"skipinitialspace": True}),
+]
+_STRAY_QUOTE = "a stray quote was read as text"
 
 
 @dataclass(frozen=True)
 class Dialect:
     delimiter: str
+    quotechar: str | None = '"'
+    escapechar: str | None = None
+    skipinitialspace: bool = False
     width: int = 0  # the usual number of cells; 0 while it is unknown
-    values: frozenset[tuple[int, str]] = frozenset()  # (column, folded value) from the first rows
-
-    def could_be_rows(self, lines: Sequence[str]) -> bool:
-        """Whether each line is a row if its quotes are text. Prose has commas, so those need a label too."""
-        rows = [text_of(line).split(self.delimiter) for line in lines if line.strip()]
-        if self.width < 2 or any(len(cells) < self.width for cells in rows):
-            return False
-        if self.delimiter == "\t" and all(len(cells) == self.width for cells in rows):
-            return True
-        last = self.width - 1
-        columns = (
-            (column, [cells[-1 if column == last else column] for cells in rows])
-            for column in range(self.width)
-        )
-        return any(
-            all('"' not in cell and (column, fold(cell)) in self.values for cell in cells)
-            for column, cells in columns
-        )
+    is_valid: bool = True  # whether all of the first lines follow the rules
 
 
-def find_dialect(lines: Sequence[str], name: str, default: str) -> Dialect:
-    """The delimiter that cuts most of these lines into the same number of cells."""
-    best, best_score = Dialect(default, 1), 0
-    for delimiter in _DELIMITERS:
-        rows = [row for row in read_rows(lines, Dialect(delimiter), name) if not row.is_blank]
-        cut = [row for row in rows if len(row.cells) > 1]
-        if 2 * len(cut) < len(rows) or not cut:
-            continue
-        width, count = Counter(len(row.cells) for row in cut).most_common(1)[0]
-        if count < len(rows) and delimiter in ",;" and _is_prose(cut):
-            continue
-        if (score := len(cut) + count - sum(row.stray_quotes for row in cut) // 2) > best_score:
-            values = frozenset(pair for row in cut for pair in enumerate(map(fold, row.cells)) if pair[1])
-            best, best_score = Dialect(delimiter, width, values), score
-    return best
+class Reading:
+    """The first lines as one dialect reads them. `fit` is the share of rows that have its usual width."""
+
+    def __init__(self, lines: Sequence[str], dialect: Dialect) -> None:
+        self.rows = [row for row in read_rows(lines, dialect, "") if not row.is_blank]
+        self.cut = [row for row in self.rows if len(row.cells) > 1]
+        width = usual_width(self.cut) if 2 * len(self.cut) >= len(self.rows) else 1
+        self.dialect = replace(dialect, width=width, is_valid=not any(row.note for row in self.rows))
+        self.fit = sum(0.5 if row.note else 1 for row in self.cut if len(row.cells) == width)
+        self.fit /= len(self.rows) or 1
+        # As it does after the commas of a sentence.
+        self.space_follows = sum(row.cells[-1][:1] in " " for row in self.cut) >= 0.8 * len(self.cut)
+        self.space_follows &= dialect.delimiter != "\t" and any(row.cells[-1] for row in self.cut)
+
+    @classmethod
+    def best(cls, lines: Sequence[str], delimiter: str) -> "Reading":
+        best, text = cls(lines, Dialect(delimiter)), "".join(lines).removeprefix(BYTE_ORDER_MARK)
+        for sign, quoting in _QUOTINGS:
+            if best.fit < 1 and re.search(sign.format(re.escape(delimiter)), text):
+                other = cls(lines, Dialect(delimiter, **quoting))
+                best = other if other.dialect.is_valid and other.fit > best.fit else best
+        return best
+
+    def has_columns(self) -> bool:
+        """Whether a header or labels show that the delimiter is no punctuation."""
+        short = list(map(could_be_names, self.cut))
+        at_top = self.cut[0] is self.rows[0] and short[0]
+        after_title = not self.space_follows and any(short[:3]) and 2 * sum(short) <= len(short)
+        return at_top or after_title or has_labels(self.cut)
 
 
-def _is_prose(rows: Sequence[Row]) -> bool:
-    """Whether the delimiter is mere punctuation: a space follows it, and no label starts or ends the rows."""
-    spaced = sum(row.cells[-1].startswith(" ") for row in rows)
-    distinct = min(len({fold(row.cells[end]) for row in rows}) for end in (0, -1))
-    return spaced >= 0.8 * len(rows) and 2 * distinct > len(rows)
+def find_dialect(
+    lines: Sequence[str], name: str, given: str | None, default: str, names: Collection[str]
+) -> Dialect:
+    """By the one delimiter that makes a table of the first lines. `names` are columns that are looked for."""
+    if given == NO_DELIMITER:
+        return Dialect(default, width=1)
+    if (declared := _DECLARED.fullmatch(text_of("".join(lines[:1])))) or given:
+        return Reading.best(lines, given or (declared[1] if declared else default)).dialect
+    readings = [Reading.best(lines, delimiter) for delimiter in _USUAL]
+    named = [each for each in readings if any(fold(c) in names for row in each.cut[:20] for c in row.cells)]
+    tables = named or [
+        each for each in readings if each.fit and (not each.space_follows or each.has_columns())
+    ]
+    ranks = {
+        each: (each.fit, not each.space_follows, each.dialect.delimiter == default == "\t") for each in tables
+    }
+    likely = [each for each in tables if ranks[each] == max(ranks.values())]
+    is_sure = bool(likely and (named or likely[0].fit == 1 or ranks[likely[0]][2]))
+    if not is_sure:
+        rare = (Reading.best(lines, each) for each in _RARE if each in "".join(lines[:1]) and len(lines) > 1)
+        rivals = [each for each in (*readings, *rare) if each.fit == 1]
+        if not likely and not rivals:
+            return Dialect(default, width=1)
+        is_sure, likely = not rivals and likely[0].has_columns(), likely + rivals
+    if is_sure and len(likely) == 1:
+        return likely[0].dialect
+    flags = [f"--delimiter {each.dialect.delimiter!r}".replace(r"'\t'", "tab") for each in likely]
+    raise InputError(
+        f"cannot tell how the columns of {name} are parted; pass {' or '.join(flags)}, or "
+        f"--delimiter {NO_DELIMITER} if it has a single column"
+    )
 
 
 def read_rows(lines: Iterable[str], dialect: Dialect, name: str) -> Iterator[Row]:
-    """Quotes are read by the rules if that gives a well-formed row, else as text within their line."""
+    """An empty string after the lines says that the file goes on, so that a last row may be unfinished."""
     csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.LONGEST_LINE))
-    queue, number = _Lines(lines), 1
-    while line := queue.next():
-        text = text_of(line)
-        if '"' not in text:
-            yield Row(number, text.split(dialect.delimiter), line)
-            number += 1
-            continue
-        taken = [line]
-        cells = _by_the_rules(taken, queue, dialect.delimiter)
-        # One stray quote may seem closed by another, many rows on.
-        swallowed = len(taken) > 1 and dialect.could_be_rows(taken)
-        # In TSV that knows no quoting, one cell may start with a quote and a later one end with it.
-        joined = dialect.delimiter == "\t" and len(taken) == 1 and len(cells or ()) < dialect.width
-        if cells is None or swallowed or (joined and dialect.could_be_rows(taken)):
-            if dialect.width and sum(map(len, taken)) > limits.LONGEST_LINE and not swallowed:
-                raise InputError(
-                    f"{name}, line {number}: a quote is not closed within the limit of "
-                    f"{limits.LONGEST_LINE:,} characters"
-                )
-            queue.returned.extendleft(reversed(taken[1:]))
-            yield Row(number, _with_stray_quotes(text, dialect), line, stray_quotes=True)
-            number += 1
-            continue
-        yield Row(number, cells, "".join(taken))
+    rules = {key: value for key, value in vars(dialect).items() if key not in ("width", "is_valid")}
+    source, returned, number = iter(lines), deque[str](), 1
+    taken: list[str] = []
+
+    def next_line() -> str | None:
+        return returned.popleft() if returned else next(source, None)
+
+    def row_lines() -> Iterator[str]:
+        yield taken[0].removeprefix(BYTE_ORDER_MARK)
+        size = len(taken[0])
+        while size <= limits.LONGEST_LINE and (line := next_line()) is not None:
+            taken.append(line)
+            size += len(line)
+            yield line
+
+    while line := next_line():
+        taken[:], text, note = [line], text_of(line), ""
+        cells: list[str] | None = (
+            [] if number == 1 and _DECLARED.fullmatch(text) else text.split(dialect.delimiter)
+        )
+        if cells and dialect.quotechar and (dialect.quotechar in text or dialect.escapechar):
+            try:
+                cells = next(csv.reader(row_lines(), strict=True, **rules))
+            except csv.Error:
+                cells = None
+            if not taken[-1]:
+                return
+            # One stray quote may seem closed by another, some cells or rows on.
+            if cells and (len(taken) > 1 or len(cells) < dialect.width) and _are_rows(taken, dialect):
+                note = "a quoted cell runs over lines that look like rows; check its quotes"
+                cells = cells if dialect.is_valid and len(cells) == dialect.width else None
+        if dialect.width and sum(map(len, taken)) > limits.LONGEST_LINE + 2 and not _are_rows(taken, dialect):
+            raise InputError(
+                f"{name}, line {number}: a quote is not closed within the limit of "
+                f"{limits.LONGEST_LINE:,} characters"
+            )
+        if cells is None:
+            returned.extendleft(reversed(taken[1:]))
+            taken[:], cells, note = [line], _with_stray_quotes(text, dialect), _STRAY_QUOTE
+        yield Row(number, cells, "".join(taken), note)
         number += len(taken)
 
 
-class _Lines:
-    """Lines that can be put back."""
-
-    def __init__(self, lines: Iterable[str]) -> None:
-        self._lines = iter(lines)
-        self.returned: deque[str] = deque()
-
-    def next(self) -> str:
-        return self.returned.popleft() if self.returned else next(self._lines, "")
-
-
-def _by_the_rules(taken: list[str], queue: _Lines, delimiter: str) -> list[str] | None:
-    """The cells of the row that starts with `taken`, to which its further lines are added."""
-
-    def feed() -> Iterator[str]:
-        yield text_of(taken[0]) + taken[0][len(taken[0].rstrip("\r\n")) :]
-        size = len(taken[0])
-        while line := queue.next():
-            taken.append(line)
-            if (size := size + len(line)) > limits.LONGEST_LINE:
-                return
-            yield line
-
-    try:
-        return next(csv.reader(feed(), delimiter=delimiter, strict=True, skipinitialspace=True))
-    except csv.Error:
-        return None
+def _are_rows(lines: Sequence[str], dialect: Dialect) -> bool:
+    """Whether each line is a row if its quotes are text."""
+    delimiter = dialect.delimiter
+    return dialect.width > 1 and all(
+        line.count(delimiter) + 1 == dialect.width and (delimiter == "\t" or f"{delimiter} " not in line)
+        for line in lines
+    )
 
 
 def _with_stray_quotes(text: str, dialect: Dialect) -> list[str]:

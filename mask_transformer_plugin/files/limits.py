@@ -5,4 +5,3 @@ LARGEST_FILE = 1 << 30  # bytes once unpacked, of a file that is held in memory
 MOST_LINES = 20_000_000  # of such a file
 LARGEST_WORKBOOK = 256 << 20  # bytes once unpacked
 MOST_CELLS = 20_000_000  # of a sheet, with the empty ones before each row's last
-MOST_MERGED_CELLS = 1_000_000  # of a workbook that is written back

@@ -1,18 +1,21 @@
-"""Adding a column to a table, and leaving its other cells as they were."""
+"""Writing a table of text again with new columns and rows, and leaving its own cells as they were."""
 
 import json
 import re
-from typing import IO
+from collections.abc import Collection, Mapping, Sequence
+from typing import IO, Any
 
 from ..errors import InputError
-from .encoding import BYTE_ORDER_MARK
+from .input_file import BYTE_ORDER_MARK, text_of
+from .records import JOINED, TextTable
 from .rows import Row, fold
-from .table import Table
-from .workbook import Sheet
 
-_FORMULA = re.compile(r"[\t\r]|[\s\ufeff]*[=+\-@＝＋－＠]")
-_NOT_IN_XML = re.compile("[\0-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
-_LONGEST_CELL = 32767  # the format's own limit
+Value = str | int | float | None
+Columns = Mapping[str, type]  # the new ones: each name, and str, int or float
+_FORMULA_START = r"[=+\-@＝＋－＠]"
+_FORMULA = re.compile(rf"[\t\r]|(?:[\s\ufeff]|\x1b\[\d+m)*{_FORMULA_START}")  # in colour too
+_FORMULA_INSIDE = re.compile(rf';(?="*{_FORMULA_START}(?!\)))')  # but not the smiley
+NUMBER = re.compile(r"-?(?:0|[1-9]\d*)(?:\.\d+)?", re.ASCII)
 # Other programs may take the first three for line endings, and UTF-8 cannot hold half a character.
 _ESCAPES = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029, *range(0xD800, 0xE000))}
 
@@ -21,67 +24,163 @@ def looks_like_formula(text: str) -> bool:
     return bool(_FORMULA.match(text))
 
 
+def inert(text: str) -> str:
+    """Text that no spreadsheet takes for a formula, even one that splits the row at semicolons."""
+    return "'" * looks_like_formula(text) + _FORMULA_INSIDE.sub("; ", text)
+
+
 def as_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False).translate(_ESCAPES)
 
 
-def new_name(table: Table, suffix: str) -> str:
-    """Such as `review_pos`; numbered if the table has that already."""
-    stem = f"{table.names[table.text_column] if table.names else ''}_{suffix}".removeprefix("_")
-    taken, name, number = set(map(fold, table.names)), stem, 1
-    while fold(name) in taken:
+def free_name(stem: str, taken: Collection[str], endings: Sequence[str] = ("",)) -> str:
+    """`stem`, numbered if one of the table's columns is named so already, with any of the endings."""
+    folded = {fold(each) for name in taken for each in (name, name.partition(".")[0])}
+    name, number = stem, 1
+    while any(fold(name + ending) in folded for ending in endings):
         number += 1
         name = f"{stem}_{number}"
     return name
 
 
-def with_cell(table: Table, row: Row, text: str, shown: str) -> str:
-    """A row of delimited text, without its ending. `shown` is `text`, perhaps in colour."""
-    delimiter, body = table.delimiter, row.raw.rstrip("\r\n")
-    cell = _quoted("'" + shown if looks_like_formula(text) else shown, delimiter)
-    missing = table.width - len(row.cells)
-    if missing < 0 and not any(row.cells[table.width :]) and body.endswith(delimiter * -missing):
-        return body[:missing] + delimiter + cell + delimiter * (-missing - 1)  # the first of its spare cells
-    if missing < 0 and (cells := table.cells_of(row)):  # without quotes, the new cell would be out of line
-        start = BYTE_ORDER_MARK * body.startswith(BYTE_ORDER_MARK)
-        body = start + delimiter.join(_quoted(each, delimiter) for each in cells[: table.width])
-    return body + delimiter * (max(missing, 0) + 1) + cell
+class TableWriter:
+    """Give `write` every row of the table, from the first. Then give `append` any further ones."""
+
+    def __init__(self, file: IO[bytes], table: TextTable, columns: Columns) -> None:
+        self.file, self.table, self.columns = file, table, columns
+
+    def write(self, row: Row, values: Sequence[Value] | None = None) -> None:
+        """`values` are for the new columns. A row without data has none, and a header gets the names."""
+        raise NotImplementedError
+
+    def append(self, row: Row, changes: Mapping[int, str], values: Sequence[Value]) -> None:
+        """A copy of `row`, with other cells in the columns that `changes` has. A number stays a number."""
+        raise NotImplementedError
+
+    def finish(self) -> None:
+        """Called once, after the last row."""
 
 
-def _quoted(cell: str, delimiter: str) -> str:
-    # Inner quotes are left bare in TSV, whose readers often know no quoting.
-    has_quote = cell.lstrip().startswith('"') or ('"' in cell and delimiter != "\t")
-    if has_quote or any(character in cell for character in (delimiter, "\r", "\n")):
-        return '"' + cell.replace('"', '""') + '"'
-    return cell
+class _TextWriter(TableWriter):
+    """With the input's own encoding and line endings."""
 
+    _ending = "\n"  # for a last line that has none
 
-def with_field(row: Row, name: str, text: str) -> str:
-    """A row of JSON Lines, without its ending."""
-    inside, _, after = row.raw.rstrip("\r\n").rpartition("}")
-    return f"{inside}, {as_json(name)}: {as_json(text)}}}{after}"
-
-
-class SheetColumn:
-    """The first free column of a sheet."""
-
-    def __init__(self, sheet: Sheet) -> None:
-        self._name, self._book = sheet.file_name, sheet.load_whole()
-        self._sheet = self._book[sheet.title]
-        merged = (cells.max_col for cells in self._sheet.merged_cells.ranges)
-        self._column = max([sheet.used_width(), *merged]) + 1
-
-    def write(self, number: int, text: str) -> None:
-        escaped = _NOT_IN_XML.sub(lambda match: f"_x{ord(match[0]):04X}_", text)
-        if len(escaped) > _LONGEST_CELL:
+    def _send(self, row: Row, body: str, *, end_line: bool = True) -> None:
+        if end_line:
+            self._ending = row.raw[len(row.raw.rstrip("\r\n")) :] or self._ending
+        encoding = "utf-8" if self.file.isatty() else self.table.file.encoding
+        try:
+            self.file.write((body + self._ending * end_line).encode(encoding))
+        except UnicodeEncodeError as error:
             raise InputError(
-                f"{self._name}, row {number}: the new text is over a cell's limit of {_LONGEST_CELL:,} "
-                "characters; save the sheet as CSV"
-            )
-        cell = self._sheet.cell(number, self._column, escaped)
-        cell.data_type = "s"  # not a formula or an error code, whatever it starts with
-        if looks_like_formula(text):
-            cell.quotePrefix = True  # nor once it is edited
+                f"{self.table.place(row)}: the new text has {error.object[error.start]!r}, which the input's "
+                f"encoding ({encoding}) lacks; save the input as UTF-8"
+            ) from error
 
-    def save(self, file: IO[bytes]) -> None:
-        self._book.save(file)
+
+class LineWriter(_TextWriter):
+    """Plain lines and fastText's have no columns: a first value that is text takes the place of theirs."""
+
+    def write(self, row: Row, values: Sequence[Value] | None = None) -> None:
+        body = row.raw.rstrip("\r\n")
+        if values and isinstance(values[0], str):
+            body = body[: len(body) - len(row.cells[-1])] + values[0]
+        self._send(row, body)
+
+    def append(self, row: Row, changes: Mapping[int, str], values: Sequence[Value]) -> None:
+        *label, text = (changes.get(column, cell) for column, cell in enumerate(row.cells))
+        labels = [f"__label__{each} " for cell in label for each in cell.split(",")]
+        self._send(row, "".join(labels) + re.sub(r"[\r\n]+", " ", text))
+
+
+class DelimitedWriter(_TextWriter):
+    def write(self, row: Row, values: Sequence[Value] | None = None) -> None:
+        table, body = self.table, row.raw.rstrip("\r\n")
+        if table.dialect.escapechar:  # the last cell may end in an escaped line break
+            body = re.sub(r"(?<!\\)((?:\\\\)*)(?:\r\n?|\n)\Z", r"\1", row.raw)
+            row = row._replace(raw=row.raw[len(body) :])
+        if values is None and table.header and row.cells == table.header.cells:
+            values = list(self.columns)
+        if values is not None:
+            missing = table.width - len(row.cells)
+            if missing < 0 and body.endswith(table.delimiter * -missing):
+                body = body[:missing]  # spare cells
+            elif missing < 0 or row.note == JOINED:  # without quotes, the new cells would be out of line
+                start = BYTE_ORDER_MARK * body.startswith(BYTE_ORDER_MARK)
+                body = start + table.delimiter.join(map(self._quoted, row.cells[: table.width]))
+            body = table.delimiter.join(
+                [body, *[""] * missing, *map(self._new, values), *[""] * (-missing - len(values))]
+            )
+        self._send(row, body)
+
+    def append(self, row: Row, changes: Mapping[int, str], values: Sequence[Value]) -> None:
+        cells = [self._quoted(row.cell(column)) for column in range(self.table.width)]
+        for column, cell in changes.items():
+            cells[column] = self._quoted(cell) if NUMBER.fullmatch(cell) else self._new(cell)
+        self._send(row, self.table.delimiter.join([*cells, *map(self._new, values)]))
+
+    def _new(self, value: Value) -> str:
+        return self._quoted(inert(value) if isinstance(value, str) else "" if value is None else str(value))
+
+    def _quoted(self, cell: str) -> str:
+        dialect = self.table.dialect
+        quote, escape = dialect.quotechar or '"', dialect.escapechar
+        if escape:  # this is read rightly whether or not the file has quotes too
+            return re.sub(f"[{re.escape(escape + quote + dialect.delimiter)}\r\n]", r"\\\g<0>", cell)
+        # Inner quotes are left bare in TSV, whose readers often know no quoting.
+        has_quote = cell.lstrip().startswith(quote) or (quote in cell and dialect.delimiter != "\t")
+        if has_quote or any(character in cell for character in (dialect.delimiter, "\r", "\n")):
+            return quote + cell.replace(quote, 2 * quote) + quote
+        return cell
+
+
+class JsonWriter(_TextWriter):
+    """JSON Lines and arrays. Each object keeps its own text, and gains keys before its last brace."""
+
+    _held: Row | None = None  # what follows an array's latest object, which may be the closing bracket
+
+    def write(self, row: Row, values: Sequence[Value] | None = None) -> None:
+        is_array = self.table.format == "JSON"
+        self.finish()
+        if is_array and not row.raw.endswith("}"):
+            self._held = row
+        elif values is None:
+            self._send(row, row.raw.rstrip("\r\n"), end_line=not is_array)
+        else:
+            self._send(row, self._with_values(row, row.raw.rstrip("\r\n"), values), end_line=not is_array)
+
+    def append(self, row: Row, changes: Mapping[int, str], values: Sequence[Value]) -> None:
+        record = _parsed(row)
+        for column, cell in changes.items():
+            *outer, key = self.table.json.keys[self.table.names[column]]
+            inner = record
+            for each in outer:
+                inner = inner.setdefault(each, {})
+            is_literal = isinstance(inner.get(key), int | float) and (
+                NUMBER.fullmatch(cell) or cell in ("true", "false")
+            )
+            inner[key] = json.loads(cell) if is_literal else cell
+        body, is_array = self._with_values(row, as_json(record), values), self.table.format == "JSON"
+        self._send(row, ",\n" * is_array + body, end_line=not is_array)
+
+    def finish(self) -> None:
+        if held := self._held:
+            self._held = None
+            self._send(held, held.raw, end_line=False)
+
+    def _with_values(self, row: Row, body: str, values: Sequence[Value]) -> str:
+        if clashing := sorted(_parsed(row).keys() & self.columns):
+            raise InputError(f"{self.table.place(row)} has the key {clashing[0]!r} already; rename it")
+        inside, _, after = body.rpartition("}")
+        kept = inside.rstrip()
+        indent = re.search(r"\r?\n[ \t]*", kept) if self.table.format == "JSON" else None
+        pairs = zip(self.columns, values, strict=True)
+        new = "".join(
+            f",{indent[0] if indent else ' '}{as_json(name)}: {as_json(value)}" for name, value in pairs
+        )
+        return f"{kept}{new}{inside[len(kept) :]}}}{after}"
+
+
+def _parsed(row: Row) -> dict[str, Any]:
+    return json.loads(text_of(row.raw), strict=False)

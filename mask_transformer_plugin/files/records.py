@@ -4,34 +4,97 @@ import io
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from itertools import chain
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, cast
 
 from ..errors import InputError
-from .input_file import InputFile, open_binary, text_of
-from .rows import Row
-from .table import ReadingOptions, Table, is_table
+from .columns import guess_text_column
+from .input_file import InputFile, is_pipe, open_binary, text_of
+from .rows import Nested, Row, fold
+from .table import ReadingOptions, Table
 
 STANDARD_INPUT = "-"
+JOINED = "a text with unquoted delimiters was read as one cell"
+SPILLED = "there are cells beyond the named columns, so a text may have been cut at a delimiter"
+
+
+class TextTable(Table):
+    """A table of which one column holds the texts."""
+
+    def __init__(self, file: InputFile, options: ReadingOptions, *, needs_columns: bool = False) -> None:
+        super().__init__(file, options, needs_columns=needs_columns)
+        self.text_column = 0 if self.format == "lines" else self._text_column(options)
+        self._labels = {fold(row.cell(1 - self.text_column)) for row in self.sample if len(row.cells) == 2}
+        # Up to the last column that has a name, or a value in most rows.
+        self._used = len(self.names) if self.header else sys.maxsize
+        while 1 < self._used <= len(self.names) and self._is_spare(self._used - 1):
+            self._used -= 1
+
+    def layout(self) -> str:
+        header = f"header on {self.unit} {self.header.number}" if self.header else "no header"
+        sheet = f"sheet {self.sheet.title!r}, " if self.format == "xlsx" else ""
+        kind = sheet + header if self.format in ("CSV", "xlsx") else self.format
+        return f"{self.name}: {kind}; text from column {self.describe(self.text_column)}"
+
+    def has_surplus(self, row: Row) -> bool:
+        """Whether the row has too many cells, so that its columns cannot be told."""
+        return bool(self.delimiter) and any(map(str.strip, row.cells[self.width :]))
+
+    def text_in(self, row: Row) -> str:
+        if self.has_surplus(row):
+            raise InputError(
+                f"{self.place(row)} has {len(row.cells)} cells, and the table has {self.width} columns; "
+                f"put quotes around a cell that holds {self.delimiter!r}, or pass another --delimiter"
+            )
+        if isinstance(text := row.cell(self.text_column), Nested):
+            raise InputError(
+                f"{self.place(row)}: column {self.describe(self.text_column)} holds a list or the like; "
+                "give each text a row of its own, or choose another with --text-column"
+            )
+        return text
+
+    def _mended(self, row: Row) -> Row:
+        cells, at, surplus = row.cells, self.text_column, len(row.cells) - self.width
+        if self.delimiter and surplus > 0 and (self.width == 1 or self.has_surplus(row)):
+            # A text alone, or beside a known label, is whole even if its delimiters were not quoted.
+            joined = [
+                *cells[:at],
+                self.delimiter.join(cells[at : at + surplus + 1]),
+                *cells[at + surplus + 1 :],
+            ]
+            if self.width == 1 and (self.has_surplus(row) or not row.raw.startswith('"')):
+                return row._replace(cells=[text_of(row.raw)], note=JOINED)
+            is_whole = self.width == 2 and fold(joined[1 - at]) in self._labels
+            return row._replace(cells=joined, note=JOINED) if is_whole else row
+        goes_on = self.delimiter and surplus > 0 and row.cell(at + 1).startswith(" ")
+        return row._replace(note=SPILLED) if goes_on or any(map(str.strip, cells[self._used :])) else row
+
+    def _is_spare(self, column: int) -> bool:
+        filled = sum(1 for row in self.sample if row.cell(column).strip())
+        return not self.names[column] and column != self.text_column and 2 * filled <= len(self.sample)
+
+    def _text_column(self, options: ReadingOptions) -> int:
+        if not (self.sample or self.header):
+            raise InputError(f"{self.name} is empty: it has no rows")
+        if options.text_column is not None:
+            return self.column(options.text_column, "--text-column")
+        if not self.sample:
+            raise InputError(f"{self.name} is empty: it has a header and no rows; or pass --no-header")
+        style = self.column(options.style_column, "--style-column") if options.style_column else None
+        among = [column for column in range(self.width) if column != style]
+        whole = [row for row in self.sample if len(row.cells) <= self.width] or self.sample
+        if (guess := guess_text_column(whole, self.names, among)) is None:
+            raise InputError(
+                f"cannot tell which column of {self.name} has the text; pass --text-column; "
+                + self.list_columns()
+            )
+        return guess
 
 
 class Record(NamedTuple):
-    number: int  # of the line or the row
+    row: Row
     text: str | None  # None for a row that has none to work on, such as the header
-    original: Row | str  # the row, or the line with its ending
-
-
-class Records(NamedTuple):
-    file: InputFile
-    table: Table | None
-    records: Iterator[Record]
-
-    @property
-    def place(self) -> str:
-        """For a message, before a record's number."""
-        return f"{self.file.name}, {self.table.unit if self.table else 'line'}"
 
 
 @dataclass(frozen=True)
@@ -52,49 +115,37 @@ class Input:
             with open_binary(Path(self.path).expanduser()) as stream:
                 yield stream
 
-    def read(self, stream: io.BufferedReader) -> Records:
-        file = InputFile(stream, self.name, self.options.encoding, streamed=True)
-        table = Table(file, self.options) if is_table(file, self.options) else None
-        records: Iterator[Record]
-        if table:
-            rows = (
-                Record(row.number, table.text_in(row) if table.is_text(row) else None, row)
-                for row in table.rows
-            )
-            records = chain((Record(row.number, None, row) for row in table.above), rows)
-        else:
-            lines = enumerate(chain.from_iterable(file.blocks()), start=1)
-            records = (Record(number, text_of(line), line) for number, line in lines)
-        found = Records(file, table, records)
-        return found._replace(records=_checked(found, self.check)) if self.check else found
+    def table(self, stream: io.BufferedReader) -> TextTable:
+        return TextTable(InputFile(stream, self.name, self.options.encoding, streamed=True), self.options)
+
+    def records(self, table: TextTable) -> Iterator[Record]:
+        """One for every row, from the first."""
+        yield from (Record(row, None) for row in table.above)
+        for row in table.rows:
+            text = table.text_in(row) if table.is_data(row) else None
+            try:
+                if self.check and text:
+                    self.check(text)
+            except InputError as error:
+                raise InputError(f"{table.place(row)}: {error}") from error
+            yield Record(row, text)
 
     def texts(self) -> Iterator[str]:
         """Every line, or the text of every row that has one."""
         with self.open() as stream:
-            yield from (record.text for record in self.read(stream).records if record.text is not None)
+            table = self.table(stream)
+            yield from (text for _, text in self.records(table) if text is not None)
+        table.warn()
 
-    def surveyed(self, stream: io.BufferedReader) -> tuple["Input", int | None]:
-        """This input with its encoding, and its number of records, where a first pass can find them.
+    def survey(self, stream: io.BufferedReader) -> tuple[int | None, list[str]]:
+        """The number of texts and the names of all columns, unless it is a pipe, which can be read only once.
 
-        That gives the time left, and finds bad input before there is any output.
+        That gives the time left, and names bad input before there is any output.
         """
-        if not stream.seekable() or stream.isatty():
-            return self, None
-        position = stream.tell()
-        file = InputFile(stream, self.name, self.options.encoding, streamed=True)
+        if is_pipe(stream):
+            return None, []
+        position, table = stream.tell(), self.table(stream)
+        total = sum(text is not None for _, text in self.records(table))
         stream.seek(position)
-        if file.gzipped or file.is_workbook:  # unpacking those twice would be slow
-            return self, None
-        file, _, records = self.read(stream)
-        total = sum(1 for _ in records)
-        stream.seek(position)
-        return replace(self, options=replace(self.options, encoding=file.encoding)), total
-
-
-def _checked(found: Records, check: Callable[[str], object]) -> Iterator[Record]:
-    for record in found.records:
-        try:
-            check(record.text or "")
-        except InputError as error:
-            raise InputError(f"{found.place} {record.number}: {error}") from error
-        yield record
+        table.warn()
+        return total, table.names

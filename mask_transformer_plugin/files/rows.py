@@ -2,16 +2,24 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
+from ..errors import InputError
+
 _WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(?:[.,]0{1,2}|(?:\.0+)?e\+00)?")
+
+
+class Nested(str):
+    """A cell that holds a list or the like, and so is never the text."""
 
 
 class Row(NamedTuple):
     number: int  # of its first line, or in its sheet
     cells: list[str]
     raw: str = ""  # as the file has it, with its line ending
-    stray_quotes: bool = False
+    note: str = ""  # what is odd about it, for a warning
 
     @property
     def is_blank(self) -> bool:
@@ -30,3 +38,14 @@ def fold(label: str) -> str:
     visible = label.replace("\u200b", "").replace("\ufeff", "").replace("\u2212", "-")
     folded = " ".join(unicodedata.normalize("NFKC", visible).lower().split()).strip("\"' ").rstrip(".")
     return match[1] if (match := _WHOLE_NUMBER.fullmatch(folded)) else folded
+
+
+@contextmanager
+def reading(name: str, kind: str) -> Iterator[None]:
+    """For a library that has no one error for a damaged file."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"{name} is damaged, or is not {kind}: {error}") from error

@@ -14,6 +14,9 @@ from ..errors import InputError
 from .disk import durable_rename, naming_full_disk
 from .staging import SCRATCH, commit, recover, staging_folder
 
+# What a system puts into folders unasked.
+SYSTEM_FILES = frozenset({".DS_Store", "Thumbs.db", "desktop.ini", "lost+found", "__MACOSX"})
+
 
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:

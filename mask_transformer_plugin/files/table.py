@@ -1,23 +1,29 @@
-"""One table, in any format: its title, header, columns and rows."""
+"""The one reader of tables, in any format: their title, header, columns and rows."""
 
 import logging
-from collections.abc import Iterator
-from dataclasses import dataclass
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
 from itertools import chain, islice
-from pathlib import PurePath
+from typing import TYPE_CHECKING, Literal
 
 from ..errors import InputError
-from .columns import find_start, guess_text_column, usual_width
-from .delimited import find_dialect, read_rows
-from .input_file import InputFile
-from .json_lines import looks_like_json, read_objects
+from . import limits
+from .columns import find_start, usual_width
+from .delimited import NO_DELIMITER, Dialect, Reading, find_dialect, read_rows
+from .input_file import InputFile, text_of
+from .json_rows import JSON_START, JsonRows
+from .parquet import ParquetRows
 from .rows import Row, fold
-from .workbook import Sheet
+
+if TYPE_CHECKING:
+    from .workbook import Sheet
 
 logger = logging.getLogger(__name__)
 
-_JSON_ENDINGS, _TAB_ENDINGS = (".jsonl", ".ndjson"), (".tsv", ".tab")
-_TABLE_ENDINGS = (".csv", ".xlsx", *_TAB_ENDINGS, *_JSON_ENDINGS)
+Format = Literal["lines", "fastText", "CSV", "JSON Lines", "JSON", "xlsx", "Parquet"]
+TAB_ENDINGS, JSON_ENDINGS = (".tsv", ".tab"), (".jsonl", ".ndjson", ".json")
+FASTTEXT_LABELS = re.compile(r"\ufeff?(?:__label__[^\s,;]+(?:[ \t]+|$))*")
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 1000, 1 << 21
 _PIPE_PATIENCE = 0.5  # seconds to wait for more rows to judge by
 
@@ -31,74 +37,65 @@ class ReadingOptions:
     sheet: str | None = None
     encoding: str | None = None
     styles: tuple[str, ...] = ()  # each is STYLE=LABELS
-
-
-def ending_of(name: str) -> str:
-    return PurePath(name.lower().removesuffix(".gz")).suffix
-
-
-def is_table(file: InputFile, options: ReadingOptions) -> bool:
-    """For input that may as well be one text a line."""
-    asked = options.text_column is not None or options.sheet is not None
-    return asked or file.is_workbook or ending_of(file.name) in _TABLE_ENDINGS
+    delimiter: str | None = None
+    header: bool | None = None
 
 
 class Table:
-    """`above` has the rows down to the header, and `rows` gives the rest once, blank ones too."""
+    """`above` has the rows down to the header, and `rows` gives the rest once, blank ones too.
 
-    def __init__(self, file: InputFile, options: ReadingOptions) -> None:
-        self.name, self.unit = file.name, "row" if file.is_workbook else "line"
-        self.sheet: Sheet | None = None
-        self.delimiter = ""  # of delimited text alone
+    Unless the caller `needs_columns`, text that shows no sign of being a table is one column of lines.
+    `names` are columns that it looks for. With `bare_tabs`, quotes are text in a tab-separated file.
+    """
+
+    sheet: "Sheet"  # each of these is there for its own format
+    parquet: ParquetRows
+    json: JsonRows
+    dialect: Dialect
+
+    def __init__(
+        self,
+        file: InputFile,
+        options: ReadingOptions,
+        *,
+        needs_columns: bool = True,
+        names: Collection[str] = (),
+        bare_tabs: bool = False,
+    ) -> None:
+        self.file, self.name, self.unit, self._options = file, file.name, "line", options
+        self.format: Format = "lines"
         self.names: list[str] = []  # none without a header
-        self.width = 0
-        head, rest = self._open(file, options)
-        filled = [row for row in head if not row.is_blank]
         self.header: Row | None = None
-        start, self.width = 0, self.width or usual_width(filled)
-        if filled and not self.is_json:
-            given = (options.text_column, options.style_column)
-            names = {fold(name) for name in given if name and not name.isdecimal()}
-            at, has_header = find_start(filled, self.width, names)
-            self.header = filled[at] if has_header else None
-            start, filled = head.index(filled[at]) + has_header, filled[at + has_header :]
-        self.above, self.sample = head[:start], filled
-        self.rows: Iterator[Row] = chain(head[start:], rest)
-        self.width = len(self.names) if self.is_json else self._width()
-        if self.header:
-            self.names = [self.header.cell(column).strip() for column in range(self.width)]
-        self.text_column = self._text_column(options)
-        self._labels = {fold(row.cell(1 - self.text_column)) for row in self.sample if len(row.cells) == 2}
+        self.notes: dict[str, list[int]] = {}  # the numbers of the rows so far that have each
+        given = (options.text_column, options.style_column, *names)
+        self._wanted = {fold(name) for name in given if name and not name.isdecimal()}
+        head, rest = self._open(needs_columns, bare_tabs)
+        if options.sheet is not None and self.format != "xlsx":
+            raise InputError(f"{self.name} is not a workbook, so --sheet has no effect")
+        if options.delimiter not in (None, NO_DELIMITER) and self.format != "CSV":
+            raise InputError(f"{self.name} is {self.format}, so --delimiter has no effect")
+        self.sample, start = [row for row in head if not row.is_blank], 0
+        is_single = self.format == "lines" or (self.format == "CSV" and self.dialect.width == 1)
+        self.width = 1 if is_single else len(self.names) or usual_width(self.sample)
+        if self.sample and self.format in ("CSV", "xlsx"):
+            place = f"{self.name}, {self.unit}"
+            at, has_header = find_start(self.sample, self.width, self._wanted, options.header, place)
+            self.header = self.sample[at] if has_header else None
+            start, self.sample = head.index(self.sample[at]) + has_header, self.sample[at + has_header :]
+            self.width = 1 if is_single else self._width()
+            if self.header:
+                self.names = [self.header.cell(column).strip() for column in range(self.width)]
+        self.above, self.rows = head[:start], self._noted(chain(head[start:], rest))
 
     @property
-    def is_json(self) -> bool:
-        return not (self.sheet or self.delimiter)
+    def delimiter(self) -> str:
+        return self.dialect.delimiter if self.format == "CSV" else ""
 
-    def cells_of(self, row: Row) -> list[str] | None:
-        """The row's cells by column; None if it has too many, so that they cannot be told."""
-        cells, surplus = row.cells, len(row.cells) - self.width
-        if surplus <= 0:
-            return cells + [""] * -surplus if surplus else cells
-        if not self.delimiter or not any(map(str.strip, cells[self.width :])):
-            return cells
-        # A text alone, or beside a known label, is whole even if its delimiters were not quoted.
-        at = self.text_column
-        joined = [*cells[:at], self.delimiter.join(cells[at : at + surplus + 1]), *cells[at + surplus + 1 :]]
-        return (
-            joined if self.width == 1 or (self.width == 2 and fold(joined[1 - at]) in self._labels) else None
+    def is_data(self, row: Row) -> bool:
+        """Not a blank row, nor the header again, as in joined files. Every plain line is."""
+        return self.format == "lines" or not (
+            row.is_blank or (self.header and row.cells == self.header.cells)
         )
-
-    def text_in(self, row: Row) -> str:
-        if (cells := self.cells_of(row)) is None:
-            raise InputError(
-                f"{self.place(row)} has {len(row.cells)} cells, and the table has {self.width} columns; "
-                f"put quotes around a cell that holds {self.delimiter!r}"
-            )
-        return cells[self.text_column]
-
-    def is_text(self, row: Row) -> bool:
-        """Not a blank row, nor the header again, as in joined files."""
-        return not row.is_blank and not (self.header and row.cells == self.header.cells)
 
     def place(self, row: Row) -> str:
         return f"{self.name}, {self.unit} {row.number}"
@@ -120,41 +117,108 @@ class Table:
         example = next((cell for row in self.sample if (cell := row.cell(column).strip())), "")
         return f"{column + 1} (as in {example[:30]!r})"
 
-    def layout(self) -> str:
-        header = f"header on {self.unit} {self.header.number}" if self.header else "no header"
-        kind = "JSON Lines" if self.is_json else header
-        return f"{self.name}: {kind}; text from column {self.describe(self.text_column)}"
-
     def list_columns(self) -> str:
         return "its columns are " + ", ".join(map(self.describe, range(min(self.width, 30))))
 
-    def _open(self, file: InputFile, options: ReadingOptions) -> tuple[list[Row], Iterator[Row]]:
-        """The first rows, by which the table is judged, and the rest."""
+    def warn(self) -> None:
+        """Name each row that was repaired or is in doubt."""
+        for note, numbers in self.notes.items():
+            units = self.unit + "s" * (len(numbers) > 1)
+            logger.warning("%s, %s %s: %s", self.name, units, ", ".join(map(str, numbers)), note)
+
+    def _noted(self, rows: Iterator[Row]) -> Iterator[Row]:
+        for row in map(self._mended, rows):
+            if row.note:
+                self.notes.setdefault(row.note, []).append(row.number)
+            if self.unit != "line" and sum(map(len, row.cells)) > limits.LONGEST_LINE:
+                raise InputError(f"{self.place(row)} is over the limit of {limits.LONGEST_LINE:,} characters")
+            yield row
+
+    def _mended(self, row: Row) -> Row:
+        return row
+
+    def _open(self, needs_columns: bool, bare_tabs: bool) -> tuple[list[Row], Iterator[Row]]:
+        """Settle the format. Return the first rows, by which the table is judged, and the rest."""
+        file, options = self.file, self._options
+        is_json = not options.delimiter and (file.ending in JSON_ENDINGS or JSON_START.match(file.start))
         if file.is_workbook:
-            self.sheet = Sheet(file, options.sheet)
+            from .workbook import Sheet  # openpyxl is slow to import
+
+            self.format, self.unit, self.sheet = "xlsx", "row", Sheet(file, options.sheet, 1 + needs_columns)
             rows = self.sheet.rows()
-            return list(islice(rows, _SAMPLE_LINES)), rows
-        if options.sheet is not None:
-            raise InputError(f"{self.name} is not a workbook, so --sheet has no effect")
-        blocks, ending = file.blocks(), ending_of(self.name)
-        first = _first_lines(file, blocks)
-        lines, first = chain(first, chain.from_iterable(blocks)), first[:_SAMPLE_LINES]
-        if ending in _JSON_ENDINGS or looks_like_json(first):
-            rows = read_objects(lines, self.names, self.name)
+        elif file.is_parquet:
+            self.format, self.unit, self.parquet = "Parquet", "row", ParquetRows(file)
+            self.names, rows = self.parquet.names, self.parquet.rows()
+        elif is_json and file.start.lstrip().startswith("["):
+            self.format, self.unit, self.json, file.streamed = "JSON", "object", JsonRows(self.name), False
+            text = "".join(chain.from_iterable(file.blocks(cut_lines=True)))
+            self.names, rows = self.json.names, self.json.of_array(text)
         else:
-            dialect = find_dialect(first, self.name, "\t" if ending in _TAB_ENDINGS else ",")
-            self.delimiter, rows = dialect.delimiter, read_rows(lines, dialect, self.name)
-            self.width = 1 if dialect.width == 1 else 0  # a lone column's commas make it no wider
-        head, left = [], sum(map(len, first))
-        while left > 0 and (row := next(rows, None)):
+            return self._open_lines(bool(is_json), needs_columns, bare_tabs)
+        return list(islice(rows, _SAMPLE_LINES)), rows
+
+    def _open_lines(
+        self, is_json: bool, needs_columns: bool, bare_tabs: bool
+    ) -> tuple[list[Row], Iterator[Row]]:
+        file, options = self.file, self._options
+        is_csv = file.ending in (".csv", *TAB_ENDINGS) or options.delimiter not in (None, NO_DELIMITER)
+        is_fasttext = (
+            not (is_csv or options.delimiter) and FASTTEXT_LABELS.sub("", file.start, 1) != file.start
+        )
+        is_csv |= needs_columns or options.text_column is not None or options.header is not None
+        blocks = file.blocks()
+        first = next(blocks, [])
+        # A plain line from a pipe is answered at once, and a table once it has a row to judge by.
+        while (is_csv or is_json or "\t" in file.start) and len(first) < _SAMPLE_LINES:
+            has_data = not is_csv or is_json or sum(1 for line in first if line.strip()) > 1
+            is_enough = sum(map(len, first)) >= _SAMPLE_CHARACTERS
+            if (
+                is_enough
+                or (has_data and file.streamed and file.is_idle(_PIPE_PATIENCE))
+                or not (block := next(blocks, []))
+            ):
+                break
+            first += block
+        lines, first = chain(first, chain.from_iterable(blocks)), first[:_SAMPLE_LINES]
+        size = sum(map(len, first))
+        sample = first + [""] * (len(first) == _SAMPLE_LINES or size >= _SAMPLE_CHARACTERS)
+        if is_json:
+            self.format, self.json = "JSON Lines", JsonRows(self.name)
+            self.names, rows = self.json.names, self.json.of_lines(lines)
+        elif is_fasttext:
+            self.format, self.names = "fastText", ["label", "text"]
+            rows = (_fasttext_row(number, line) for number, line in enumerate(lines, start=1))
+        elif is_csv or (is_csv := not options.delimiter and self._has_tabbed_columns(sample)):
+            default = "\t" if file.ending in TAB_ENDINGS else ","
+            self.format = "CSV"
+            self.dialect = find_dialect(sample, self.name, options.delimiter, default, self._wanted)
+            if bare_tabs and self.delimiter == "\t":
+                self.dialect = replace(self.dialect, quotechar=None)
+            rows = read_rows(lines, self.dialect, self.name)
+        else:
+            rows = (Row(number, [text_of(line)], line) for number, line in enumerate(lines, start=1))
+        head = []
+        while size > 0 and (row := next(rows, None)):
             head.append(row)
-            left -= len(row.raw)
+            size -= len(row.raw)
         return head, rows
+
+    def _has_tabbed_columns(self, lines: list[str]) -> bool:
+        """Prose has the other delimiters too, so a table of those only gets a warning."""
+        for delimiter in "\t;,|":
+            reading = Reading(lines, Dialect(delimiter))
+            full = sum(row.filled > 1 for row in reading.rows)
+            if reading.fit >= 0.7 and 2 * full > len(reading.rows) > 1 and not reading.space_follows:
+                if delimiter == "\t":
+                    return True
+                if reading.has_columns():
+                    self.notes[f"this looks like a table; if it is, pass --delimiter {delimiter!r}"] = [1]
+        return False
 
     def _width(self) -> int:
         rows = [*([self.header] if self.header else []), *self.sample]
-        if self.sheet:
-            return max((len(row.cells) for row in rows), default=1)
+        if self.format == "xlsx":
+            return max(len(row.cells) for row in rows)
         if not self.header:
             return self.width
         named = len(self.header.cells)
@@ -168,32 +232,9 @@ class Table:
                 )
         return named
 
-    def _text_column(self, options: ReadingOptions) -> int:
-        if not self.width or not (self.sample or self.header):
-            raise InputError(f"{self.name} is empty: it has no rows")
-        if options.text_column is not None:
-            return self.column(options.text_column, "--text-column")
-        if not self.sample:
-            raise InputError(f"{self.name} is empty: it has a header and no rows")
-        style = self.column(options.style_column, "--style-column") if options.style_column else None
-        among = [column for column in range(self.width) if column != style]
-        whole = [row for row in self.sample if len(row.cells) <= self.width] or self.sample
-        if (guess := guess_text_column(whole, self.names, among)) is None:
-            raise InputError(
-                f"cannot tell which column of {self.name} has the text; pass --text-column; "
-                + self.list_columns()
-            )
-        return guess
 
-
-def _first_lines(file: InputFile, blocks: Iterator[list[str]]) -> list[str]:
-    """Enough lines to judge by; from a slow pipe, those that have come, once they hold a row of data."""
-    lines: list[str] = []
-    for block in blocks:
-        lines += block
-        if len(lines) >= _SAMPLE_LINES or sum(map(len, lines)) >= _SAMPLE_CHARACTERS:
-            break
-        has_data = looks_like_json(lines) or sum(1 for line in lines if line.strip()) > 1
-        if has_data and file.streamed and file.is_idle(_PIPE_PATIENCE):
-            break
-    return lines
+def _fasttext_row(number: int, line: str) -> Row:
+    text = FASTTEXT_LABELS.sub("", whole := text_of(line), count=1)
+    return Row(
+        number, [",".join(whole[: len(whole) - len(text)].replace("__label__", "").split()), text], line
+    )

@@ -1,137 +1,102 @@
-"""Reading a sheet of an xlsx workbook."""
+"""Rows of a sheet of an xlsx workbook."""
 
-import io
-import logging
 import re
 import warnings
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import islice
 from typing import Any
+
+from openpyxl.cell.text import Text
+from openpyxl.reader.excel import SHARED_STRINGS, ExcelReader
+from openpyxl.utils.escape import unescape
+from openpyxl.xml.functions import iterparse
 
 from ..errors import InputError
 from . import limits
 from .input_file import InputFile
-from .rows import Row, fold
+from .rows import Row, fold, reading
 
-logger = logging.getLogger(__name__)
+ROWS_IN_A_SHEET = 1 << 20  # the format's own limit
+_KIND = "an xlsx workbook"
+_NO_RESULT = re.compile(rb'<c r="[A-Z]+(\d+)"(?![^>]*t="str")[^>]*><f[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>')
 
-_ROWS_IN_A_SHEET = 1 << 20  # the format's own limit
-_LONGEST_NOTE = 10  # rows
-_RANGE = re.compile(rb"<(?:\w+:)?(?:mergeCell|hyperlink)\s[^>]*?ref=.([A-Z]+\d+:[A-Z]+\d+)")
+
+class _Reader(ExcelReader):
+    def read_strings(self) -> None:
+        """openpyxl's own undoes one of the format's escapes, after which the others cannot be told."""
+        if (part := self.package.find(SHARED_STRINGS)) is not None:
+            for _, node in iterparse(self.archive.open(part.PartName[1:])):
+                if node.tag.endswith("}si"):
+                    self.shared_strings.append(Text.from_tree(node).content)
+                    node.clear()
 
 
 class Sheet:
-    """The sheet given by name or number; or else the only one that holds a table."""
+    """The sheet given by name or number; or else the only one with rows of at least `least_width` cells."""
 
-    def __init__(self, file: InputFile, wanted: str | None) -> None:
-        self.file_name, self.content = file.name, io.BytesIO()
-        for chunk in file.chunks:
-            self.content.write(chunk)
-            self._check_size(self.content.tell())
-        with self.reading(), zipfile.ZipFile(self.content) as archive:
+    def __init__(self, file: InputFile, wanted: str | None, least_width: int) -> None:
+        self.file_name, content = file.name, file.whole()
+        warnings.filterwarnings("ignore", module="openpyxl")  # they tell what it would lose on saving
+        with reading(file.name, _KIND):
+            self.archive = zipfile.ZipFile(content)
             # zipfile unpacks no more than a member declares.
-            self._check_size(sum(member.file_size for member in archive.infolist()))
-        self._sheet = self._choose(self._load(read_only=True, data_only=True).worksheets, wanted)
-        self.title: str = self._sheet.title
-
-    def load_whole(self) -> Any:
-        """The workbook, to be changed and saved."""
-        from openpyxl.utils import range_boundaries
-
-        cells = 0  # openpyxl makes an object for each cell of a merged or linked range
-        with self.reading(), zipfile.ZipFile(self.content) as archive:
-            for member in archive.infolist():
-                for found in _RANGE.findall(archive.read(member)):
-                    left, top, right, bottom = range_boundaries(found.decode())
-                    cells += abs(right - left + 1) * abs(bottom - top + 1)
-            if any(name.startswith("xl/drawings/drawing") for name in archive.namelist()):
-                logger.warning(
-                    "%s: its charts and pictures may be changed or lost in the copy", self.file_name
-                )
-        if cells > limits.MOST_MERGED_CELLS:
-            raise InputError(
-                f"{self.file_name} is over the limit of {limits.MOST_MERGED_CELLS:,} merged cells; "
-                "save the sheet as CSV"
-            )
-        return self._load(rich_text=True)
-
-    def used_width(self) -> int:
-        """Up to the last column with a value or a formula."""
-        return max((len(row.cells) for row in self._rows(self._load(read_only=True)[self.title])), default=0)
-
-    def _load(self, **options: bool) -> Any:
-        from openpyxl import load_workbook
-
-        with self.reading(), warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # about styles and extensions
-            return load_workbook(self.content, **options)
+            if sum(member.file_size for member in self.archive.infolist()) > limits.LARGEST_WORKBOOK:
+                raise self._over(f"{limits.LARGEST_WORKBOOK >> 20} MiB unpacked for a workbook")
+            if b"purl.oclc.org/ooxml" in self.archive.read("_rels/.rels"):
+                raise InputError(f"{file.name} is in Strict Open XML; save it as an ordinary xlsx workbook")
+            reader = _Reader(content, read_only=True, data_only=True)
+            reader.read()
+        self._sheet = self._choose(reader.wb.worksheets, wanted, least_width)
+        self.title, self.part, self.book_part = (
+            self._sheet.title,
+            self._sheet._worksheet_path,
+            reader.parser.workbook_part_name,
+        )
 
     def rows(self) -> Iterator[Row]:
-        return self._rows(self._sheet)
-
-    @contextmanager
-    def reading(self) -> Iterator[None]:
-        try:
-            yield
-        except InputError:
-            raise
-        except Exception as error:  # openpyxl has no error of its own for a damaged file
-            raise InputError(f"{self.file_name} is damaged, or is not an xlsx workbook: {error}") from error
+        with reading(self.file_name, _KIND):
+            lacking = set(map(int, _NO_RESULT.findall(self.archive.read(self.part))))
+        note = "a formula has no stored result, and counts as empty; save the file from a spreadsheet program"
+        return (row._replace(note=note) if row.number in lacking else row for row in self._rows(self._sheet))
 
     def _rows(self, sheet: Any) -> Iterator[Row]:
-        from openpyxl.utils.escape import unescape
-
         sheet.reset_dimensions()  # many programs write wrong ones
         cells = 0
-        with self.reading():
+        with reading(self.file_name, _KIND):
             for number, values in enumerate(sheet.iter_rows(values_only=True), start=1):
-                if (cells := cells + len(values)) > limits.MOST_CELLS or number > _ROWS_IN_A_SHEET:
-                    raise InputError(
-                        f"{self.file_name} is over the limit of {limits.MOST_CELLS:,} cells or "
-                        f"{_ROWS_IN_A_SHEET:,} rows in a sheet"
-                    )
-                texts = ["" if value is None else unescape(str(value)) for value in values]
-                if sum(map(len, texts)) > limits.LONGEST_LINE:
-                    raise InputError(
-                        f"{self.file_name}, row {number} is over the limit of "
-                        f"{limits.LONGEST_LINE:,} characters"
-                    )
+                if (cells := cells + len(values)) > limits.MOST_CELLS or number > ROWS_IN_A_SHEET:
+                    raise self._over(f"{limits.MOST_CELLS:,} cells or {ROWS_IN_A_SHEET:,} rows in a sheet")
+                texts = ["" if value is None else _text(str(value)) for value in values]
                 while texts and not texts[-1]:  # cells that have a format alone
                     texts.pop()
                 yield Row(number, texts)
 
-    def _choose(self, sheets: list[Any], wanted: str | None) -> Any:
-        titles = ", ".join(repr(sheet.title) for sheet in sheets)
+    def _choose(self, sheets: list[Any], wanted: str | None, least_width: int) -> Any:
         if wanted is not None:
-            named = [sheet for sheet in sheets if fold(sheet.title) == fold(wanted)]
-            numbered = [sheet for number, sheet in enumerate(sheets, start=1) if str(number) == wanted]
-            if not named and not numbered:
-                raise InputError(f"{self.file_name} has no sheet {wanted!r}; its sheets are {titles}")
-            return (named or numbered)[0]
-        firsts = {sheet: self._first_rows(sheet) for sheet in sheets if sheet.sheet_state == "visible"}
-        used = [sheet for sheet, rows in firsts.items() if rows]
-        used = [sheet for sheet in used if not _is_note(firsts[sheet])] or used
-        if len(used) > 1:
-            raise InputError(f"{self.file_name} has several sheets ({titles}); choose one with --sheet")
-        if not sheets:
-            raise InputError(f"{self.file_name} is empty: it has no sheet")
-        chosen = (used or sheets)[0]
-        if len(sheets) > 1:
-            logger.info("%s: reading the sheet %r, of %s", self.file_name, chosen.title, titles)
-        return chosen
+            found = [sheet for sheet in sheets if fold(sheet.title) == fold(wanted)]
+            found = found or [sheet for number, sheet in enumerate(sheets, start=1) if str(number) == wanted]
+        else:
+            widths = {sheet: self._width(sheet) for sheet in sheets if sheet.sheet_state == "visible"}
+            found = [sheet for sheet, width in widths.items() if width >= least_width]
+            found = found or [sheet for sheet, width in widths.items() if width] or sheets[:1]
+        if not found or (len(found) > 1 and wanted is None):
+            fault = "several sheets with rows" if found else f"no sheet {wanted!r}"
+            titles = ", ".join(repr(sheet.title) for sheet in sheets)
+            raise InputError(f"{self.file_name} has {fault}; choose one with --sheet: {titles}")
+        return found[0]
 
-    def _first_rows(self, sheet: Any) -> list[Row]:
-        return list(islice((row for row in self._rows(sheet) if not row.is_blank), _LONGEST_NOTE + 1))
+    def _width(self, sheet: Any) -> int:
+        return max((row.filled for row in islice(self._rows(sheet), 1000)), default=0)
 
-    def _check_size(self, size: int) -> None:
-        if size > limits.LARGEST_WORKBOOK:
-            raise InputError(
-                f"{self.file_name} is over the limit of {limits.LARGEST_WORKBOOK >> 20} MiB unpacked for a "
-                "workbook; save the sheet as CSV"
-            )
+    def _over(self, limit: str) -> InputError:
+        return InputError(f"{self.file_name} is over the limit of {limit}; save the sheet as CSV")
 
 
-def _is_note(rows: list[Row]) -> bool:
-    return len(rows) <= _LONGEST_NOTE and all(row.filled == 1 for row in rows)
+def _text(stored: str) -> str:
+    """An emoji may be stored as two escapes."""
+    return (
+        unescape(stored).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        if "_x" in stored
+        else stored
+    )

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 
 from tqdm import tqdm
 
+from ..files.answers import Answers, writing_answers
 from ..files.records import Input, Record
-from ..files.writers import Destination, Writer, open_writer
+from ..files.writers import Destination
 from .code_blocks import outside_code
 from .workers import Process, shared_among
 
@@ -44,44 +45,46 @@ def process_file(
     pacing = pacing or Pacing()
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", str(_KERNELS_KEPT))  # read at the first one
     process([])  # bad options are refused before waiting for input
-    destination.check()
     with input.open() as stream:
-        input, total = input.surveyed(stream)
-        found = input.read(stream)
-        if found.table:
-            logger.info("%s", found.table.layout())
+        destination.check(stream)
+        total, names = input.survey(stream)
+        table = input.table(stream)
+        if is_table := table.format != "lines":
+            logger.info("%s", table.layout())
         timing = {"delay": pacing.bar_delay, "mininterval": pacing.bar_interval}
         with (
             shared_among(workers, process) as spread,
-            nullcontext(spread) if found.table else outside_code(spread, input.name) as shared,
-            open_writer(destination, found.file, found.table) as writer,
+            nullcontext(spread) if is_table else outside_code(spread, input.name) as shared,
+            writing_answers(destination, table, names) as write,
             tqdm(
-                total=total, unit=" rows" if found.table else " lines", disable=stream.isatty(), **timing
+                total=total, unit=" rows" if is_table else " lines", disable=stream.isatty(), **timing
             ) as bar,
         ):
-            batches = _Batches(shared, writer, None if destination.json else found.place, bar, pacing)
-            found.file.before_waiting = batches.flush
-            for record in found.records:
+            place = None if destination.json else f"{table.name}, {table.unit}"
+            batches = _Batches(shared, write, place, bar, pacing)
+            table.file.before_waiting = batches.flush
+            for record in input.records(table):
                 if see and record.text:
                     see(record.text)
                 batches.add(record)
             batches.flush()
+        if total is None:  # or the survey has done so
+            table.warn()
 
 
 class _Batches:
     def __init__(
-        self, process: Process, writer: Writer, place: str | None, bar: tqdm, pacing: Pacing
+        self, process: Process, write: Callable[[Answers], None], place: str | None, bar: tqdm, pacing: Pacing
     ) -> None:
         """With `place`, each text that was not transferred gets a warning."""
-        self._process, self._writer, self._place, self._bar = process, writer, place, bar
+        self._process, self._write, self._place, self._bar = process, write, place, bar
         self._limit, self._largest = pacing.first_batch, pacing.largest_batch
         self._records: list[Record] = []
         self._characters, self._bar_is_drawn = 0, False
 
     def add(self, record: Record) -> None:
         self._records.append(record)
-        original = record.original
-        self._characters += len(original if isinstance(original, str) else original.raw or record.text or "")
+        self._characters += len(record.row.raw or record.text or "")
         if len(self._records) == self._limit or self._characters >= _CHARACTERS_PER_BATCH:
             self.flush()
 
@@ -93,12 +96,12 @@ class _Batches:
         answers = [(record, None if record.text is None else next(results)) for record in records]
         if self._bar_is_drawn:  # or the next output or warning would start on the bar's line
             self._bar.clear()
-        self._writer.write(answers)
+        self._write(answers)
         for record, result in answers if self._place else ():
             if result and result.flagged:
                 message = "%s %d: not transferred (confidence %.2f)"
-                logger.warning(message, self._place, record.number, result.confidence)
+                logger.warning(message, self._place, record.row.number, result.confidence)
         if len(records) == self._limit and time.monotonic() - started < _QUICK_SECONDS:
             self._limit = min(2 * self._limit, self._largest)
-        self._bar_is_drawn = bool(self._bar.update(len(records)))
+        self._bar_is_drawn = bool(self._bar.update(sum(record.text is not None for record in records)))
         self._records, self._characters = [], 0

@@ -6,8 +6,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from ..errors import InputError
-from ..files.input_file import read_lines
+from ..files.input_file import open_file
+from ..files.rows import fold
 from ..files.storage import write_text
+from ..files.table import ReadingOptions, Table
 from ..text.form import TextForm
 from ..text.words import is_punctuation, word_keys
 
@@ -138,19 +140,22 @@ def _ngrams(keys: Sequence[str], length: int) -> Iterator[Phrase]:
 
 def _read_rows(path: Path) -> Iterator[tuple[str, list[str]]]:
     """Yield each row's place and its three cells. A header may reorder the columns and add others."""
-    lines = [(number, line) for number, line in enumerate(read_lines(path), start=1) if line.strip()]
-    if not lines:
-        raise InputError(f"{path} is empty; a dictionary without markers still has its header")
-    names = list(_HEADER)
-    for number, line in lines:
-        cells = [_unquote(cell.strip()) for cell in line.rstrip().split("\t")]
-        if set(_HEADER) <= {cell.lower() for cell in cells}:
-            names = [cell.lower() for cell in cells]
-            continue
-        where, named = f"{path}, line {number}", dict(zip(names, cells, strict=False))
-        if len(cells) > len(names) or not all(map(named.get, _HEADER)):
-            raise InputError(f"{where}: expected a style, a phrase and a score between tabs; got {line!r}")
-        yield where, [named[name] for name in _HEADER]
+    with open_file(path, "utf-8") as file:
+        table = Table(file, ReadingOptions(), names=_HEADER, bare_tabs=True)
+        names = list(map(fold, table.names)) or list(_HEADER)
+        if not (table.names or table.sample):
+            raise InputError(f"{path} is empty; a dictionary without markers still has its header")
+        for row in filter(table.is_data, table.rows):
+            cells = [
+                _unquote(cell.strip()) if table.delimiter == "\t" else cell.strip() for cell in row.cells
+            ]
+            named = dict(zip(names, cells, strict=False))
+            if any(cells[len(names) :]) or not all(map(named.get, _HEADER)):
+                raise InputError(
+                    f"{table.place(row)}: expected a style, a phrase and a score between tabs; got {cells}"
+                )
+            yield table.place(row), [named[name] for name in _HEADER]
+    table.warn()
 
 
 def _unquote(cell: str) -> str:

@@ -69,7 +69,8 @@ def transfer(swapper, tmp_path, capsysbinary):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_plain_text_keeps_its_encoding_and_line_endings(transfer, encoding):
     text = 'The café was cold.\r\n\r\n  =1+1,\t"so"  \nIt was cold\rThe end.\r\n'
-    assert transfer(text.encode(encoding), "a.txt") == text.replace("cold", "hot").encode(encoding)
+    options = ["--encoding", encoding] * (encoding == "cp1252")
+    assert transfer(text.encode(encoding), "a.txt", *options) == text.replace("cold", "hot").encode(encoding)
 
 
 @pytest.mark.parametrize(
@@ -131,8 +132,9 @@ def test_a_workbook_gains_a_column_of_text_and_keeps_the_rest(transfer, tmp_path
     book.active["A4"].number_format = book.active["H1"].number_format = "0.00"
     book.create_sheet("Notes").append(["From May"])
     book.save(content)
-    assert "--out FILE.xlsx" in transfer(content.getvalue(), "a.xlsx", status=2)
-    assert transfer(content.getvalue(), "a.xlsx", "--out", tmp_path / "b.xlsx") == b""
+    assert "choose one with --sheet" in transfer(content.getvalue(), "a.xlsx", status=2)
+    assert "--out FILE.xlsx" in transfer(content.getvalue(), "a.xlsx", "--sheet=1", status=2)
+    assert transfer(content.getvalue(), "a.xlsx", "--sheet=1", "--out", tmp_path / "b.xlsx") == b""
     after = openpyxl.load_workbook(tmp_path / "b.xlsx")
     assert list(after.active.iter_rows(max_col=4, values_only=True)) == [
         ("stars", "review", None, "review_pos"),
@@ -155,7 +157,13 @@ def test_a_file_is_replaced_only_on_request_and_only_when_whole(transfer, tmp_pa
     transfer("So cold.\n", "a.txt", "--out", out)
     assert "--overwrite" in transfer("Fine.\n", "a.txt", "--out", out, status=2)
     message = transfer(
-        "Le café.\nSo dull.\n".encode("cp1252"), "a.txt", "--out", out, "--overwrite", status=2
+        "Le café.\nSo dull.\n".encode("cp1252"),
+        "a.txt",
+        "--encoding=cp1252",
+        "--out",
+        out,
+        "--overwrite",
+        status=2,
     )
     assert "line 2: the new text has '良'" in message
     assert gzip.decompress(out.read_bytes()) == b"So hot.\n"

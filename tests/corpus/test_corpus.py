@@ -5,7 +5,9 @@ import pytest
 from mask_transformer_plugin import InputError
 from mask_transformer_plugin.corpus.corpus import hold_out_valid, read_corpus
 from mask_transformer_plugin.corpus.directions import number_directions
+from mask_transformer_plugin.evaluation.splits import CorpusSpec, read_splits
 from mask_transformer_plugin.files.input_file import read_lines, stream_lines
+from mask_transformer_plugin.files.table import ReadingOptions
 
 
 def test_style_names_may_be_in_any_script_and_an_unread_file_is_named(tmp_path, caplog):
@@ -53,3 +55,31 @@ def test_directions_are_numbered_by_source_then_target():
     directions = number_directions("abc", {"a": 2, "c": 1})
     expected = [("a", "b", [0, 1]), ("a", "c", [2, 3]), ("c", "a", [4]), ("c", "b", [5])]
     assert [(source, target, list(ids)) for source, target, ids in directions] == expected
+
+
+@pytest.fixture
+def films(tmp_path):
+    files = {
+        "neg/1.txt": "Dull.\r\nToo long.\r\n",
+        "neg/old/2": "Bad.",
+        "pos/1.txt": "Fun.",
+        "unsup/1.txt": "Hm.",
+    }
+    for name, text in {**files, "pos/.DS_Store": "\0", "urls.txt": "x", "../test/neg/1.txt": "No."}.items():
+        (path := (tmp_path / "train" / name).resolve()).parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text.encode())
+    return tmp_path
+
+
+def test_a_folder_for_each_style_has_a_file_for_each_text(films):
+    train = {"neg": ["Dull.\nToo long.", "Bad."], "pos": ["Fun."], "unsup": ["Hm."]}
+    assert read_corpus([str(films / "train")]).splits == {"train": train}
+    assert read_corpus([str(films)]).splits == {"train": train, "test": {"neg": ["No."]}}
+    assert read_splits(CorpusSpec([str(films)]), None, (), needs_train=True).split == "test"
+
+
+def test_style_chooses_and_renames_folders(films, caplog):
+    corpus = read_corpus([str(films)], ReadingOptions(styles=("bad=neg", "pos")))
+    assert corpus.styles == ("bad", "pos") and "unsup is not read" in caplog.text
+    with pytest.raises(InputError, match="no folder is named after a label of --style good"):
+        read_corpus([str(films)], ReadingOptions(styles=("neg", "good")))

@@ -1,15 +1,26 @@
+import bz2
 import gzip
 import io
+import json
+import lzma
 import zipfile
 
 import openpyxl
+import pyarrow.parquet
 import pytest
 
 from mask_transformer_plugin import InputError
 from mask_transformer_plugin.corpus.corpus import read_corpus
 from mask_transformer_plugin.files import limits
-from mask_transformer_plugin.files.input_file import InputFile, open_file
-from mask_transformer_plugin.files.workbook import Sheet
+from mask_transformer_plugin.files.input_file import InputFile
+from mask_transformer_plugin.files.records import Input
+from mask_transformer_plugin.files.table import ReadingOptions
+
+
+def zipped(data):
+    with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("a", data)
+    return content.getvalue()
 
 
 def changed_workbook(path, old, new):
@@ -60,11 +71,34 @@ def test_a_workbook_that_unpacks_beyond_the_limit_is_refused(tmp_path, monkeypat
         read_corpus([str(path)])
 
 
-def test_a_workbook_merged_from_corner_to_corner_is_not_loaded(tmp_path):
-    merged = b'</sheetData><mergeCells><mergeCell ref="C1:XFD1048576"/></mergeCells>'
-    path = changed_workbook(tmp_path / "a.xlsx", b"</sheetData>", merged)
-    with open_file(path) as source, pytest.raises(InputError, match="1,000,000 merged cells"):
-        Sheet(source, None).load_whole()
+@pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, lzma.compress, zipped])
+@pytest.mark.parametrize(
+    "content", [b"Cold soup.\n" * 1000, b"[" + b'{"a": "Cold soup."},' * 1000], ids=["lines", "array"]
+)
+def test_every_packing_keeps_the_limit(tmp_path, monkeypatch, pack, content):
+    monkeypatch.setattr(limits, "LARGEST_FILE", 5000)
+    (tmp_path / "a").write_bytes(pack(content))
+    with pytest.raises(InputError, match="over the limit"):
+        read_corpus([str(tmp_path / "a")])
+
+
+def test_a_json_array_may_fill_one_long_line_but_is_limited_even_as_a_stream(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "LONGEST_LINE", 100)
+    (tmp_path / "a").write_text(json.dumps([{"text": "Cold soup."}] * 10_000))
+    source = Input(str(tmp_path / "a"), ReadingOptions())
+    assert list(source.texts()) == ["Cold soup."] * 10_000
+    monkeypatch.setattr(limits, "LARGEST_FILE", 100_000)
+    with pytest.raises(InputError, match="over the limit"):
+        list(source.texts())
+
+
+def test_a_parquet_corpus_is_limited_by_what_it_unpacks_to(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "LARGEST_FILE", 5000)
+    rows = pyarrow.table({"text": ["Cold soup."] * 1000, "label": ["a", "b"] * 500})
+    pyarrow.parquet.write_table(rows, tmp_path / "a")
+    assert (tmp_path / "a").stat().st_size < 5000
+    with pytest.raises(InputError, match="over the limit"):
+        read_corpus([str(tmp_path / "a")])
 
 
 def test_entities_in_a_workbook_are_not_expanded(tmp_path):

@@ -1,10 +1,15 @@
+import bz2
 import csv
 import gzip
 import io
 import json
 import logging
+import lzma
+import sys
+import zipfile
 
 import openpyxl
+import pyarrow.parquet
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -37,6 +42,20 @@ def workbook(**sheets):
     return content.getvalue()
 
 
+def zipped(files, method=zipfile.ZIP_DEFLATED):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", method) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return content.getvalue()
+
+
+def parquet(objects):
+    content = io.BytesIO()
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(objects), content)
+    return content.getvalue()
+
+
 @pytest.fixture
 def read(tmp_path, caplog):
     caplog.set_level(logging.INFO)
@@ -50,6 +69,7 @@ def read(tmp_path, caplog):
 
 CSV = delimited([HEADER, *ROWS])
 WIDE = [(at, f"2024-03-1{at}", label, "web", text) for at, (text, label) in enumerate(ROWS)]
+OBJECTS = [{"a": {"b": text}, "words": text.split(), "mood": mood} for text, mood in ROWS]
 FORMS = {
     "clean.csv": CSV,
     "headless.csv": delimited(ROWS),
@@ -62,8 +82,20 @@ FORMS = {
     "cr.csv": CSV.replace("\n", "\r"),
     "marked.csv": CSV.encode("utf-8-sig"),
     "utf-16.csv": CSV.encode("utf-16"),
-    "windows.csv": CSV.encode("cp1252"),
     "packed.csv.gz": gzip.compress(CSV.encode()),
+    "packed.csv.bz2": bz2.compress(CSV.encode()),
+    "packed.csv.xz": lzma.compress(CSV.encode()),
+    "packed.zip": zipped({"data/": "", "data/a.csv": CSV, "__MACOSX/data/._a.csv": "x", ".DS_Store": "x"}),
+    "book.xlsx.gz": gzip.compress(workbook(Data=ROWS)),
+    "book.zip": zipped({"a.xlsx": workbook(Data=ROWS)}),
+    "array.json": json.dumps(OBJECTS, indent=2),
+    "array.txt": json.dumps(OBJECTS).encode("utf-16"),
+    "lines.json": "\n".join(map(json.dumps, OBJECTS)),
+    "nested.parquet": parquet(OBJECTS),
+    "packed.parquet.gz": gzip.compress(parquet(OBJECTS)),
+    "single-quotes.csv": delimited([HEADER, *ROWS], quotechar="'"),
+    "escaped.csv": delimited([HEADER, *ROWS], quoting=csv.QUOTE_NONE, escapechar="\\"),
+    "spaced.csv": delimited([("mood", "review"), *(row[::-1] for row in ROWS)]).replace(',"', ', "'),
     "title.csv": "Guest reviews\nExported 3 May, by the front desk.\n\n" + CSV,
     "padded-title.csv": "Guest reviews,\n,\n" + CSV,
     "blank-rows.csv": delimited([HEADER, (), *ROWS[:3], ("", ""), *ROWS[3:], ()]),
@@ -98,7 +130,7 @@ def test_stray_quotes_swallow_no_row(read, delimiter, order):
 def test_what_the_csv_module_writes_is_read_back_with_every_byte(rows, delimiter):
     rows = [HEADER, *ROWS, *rows]
     lines = io.StringIO(delimited(rows, delimiter=delimiter), newline="").readlines()
-    found = list(read_rows(lines, find_dialect(lines, "file", ","), "file"))
+    found = list(read_rows(lines, find_dialect(lines, "file", None, ",", ()), "file"))
     assert [tuple(row.cells) for row in found] == rows
     assert "".join(row.raw for row in found) == "".join(lines)
 
@@ -175,11 +207,37 @@ MISTAKES = [
     ("review,mood\n", {}, "a header and no rows"),
     ("", {}, "is empty"),
     ("Cold, and late.\nFine.\nWarm, kind, quick.\nSlow, I think.\n", {}, "has a single column"),
-    (RUSSIAN.encode("cp1251"), {}, "line 1: byte 0xD1 is not UTF-8; save it as UTF-8, or pass --encoding"),
+    (RUSSIAN.encode("cp1251"), {}, "line 1: byte 0xD1 is not UTF-8 text; save it as UTF-8, or .* --encoding"),
+    (CSV.encode("cp1252"), {}, "line 3: byte 0xE9 .* --encoding cp1252"),
     (CSV.encode() + "Très bon,pos\n".encode("cp1252"), {}, "line 9: byte 0xE8"),
-    (CSV.encode("cp1252") + "Très bon,pos\n".encode(), {}, "line 9 is UTF-8, but earlier lines are not"),
     (CSV.encode("utf-16-le"), {}, "--encoding utf-16-le"),
-    (gzip.compress(CSV.encode())[:-20], {}, "cut-off gzip"),
+    (gzip.compress(CSV.encode())[:-20], {}, "cut off"),
+    (bz2.compress(CSV.encode())[:-20], {}, "cut off"),
+    (lzma.compress(CSV.encode())[:-20], {}, "cut off"),
+    (zipped({"a.csv": CSV, "b.csv": CSV}), {}, "holds 2 files; unpack it"),
+    (zipped({"a.csv": CSV}, zipfile.ZIP_BZIP2), {}, "unusual method"),
+    (zipped({"mimetype": "", "content.xml": ""}), {}, "OpenDocument"),
+    (parquet(OBJECTS)[:-20], {}, "is not a Parquet file"),
+    (parquet(OBJECTS), {"delimiter": ";"}, "is Parquet, so --delimiter has no effect"),
+    (json.dumps(OBJECTS)[:-1], {}, "after object 6: expected , or a last ]"),
+    (json.dumps(OBJECTS) * 2, {}, "after object 6"),
+    (json.dumps(NEG), {}, "object 1: .* one array of objects"),
+    (json.dumps({"data": OBJECTS}, indent=1), {}, "line 1: .* one array of objects"),
+    (json.dumps(OBJECTS), {"text_column": "words"}, "holds a list"),
+    (
+        json.dumps([*OBJECTS, {"a.b": "Fine."}]),
+        {},
+        "object 7: 'a.b' names both a nested key and one with a dot",
+    ),
+    ("The soup was cold.;1,5\nWe loved it.;4,5\n", {}, "pass --delimiter ';' or --delimiter ','"),
+    (delimited([HEADER, *ROWS], delimiter=":"), {}, "--delimiter ':'"),
+    ("Awful,1\nCold soup and a long wait.,10\nWe loved all of it.,50\n", {}, "pass --header or --no-header"),
+    (
+        "day,text,score\n" + "".join(f"2024-01-0{n // 2},Fine.,0.{n}\n" for n in range(2, 6)),
+        {},
+        "--style-column",
+    ),
+    ("text,day\n" + "Fine.,5 Jan 2024\nBad.,6 Jan 2024\n" * 2, {}, "pass --style-column"),
     ('{"text": "Fine.", "mood": "pos"}\n{"text": "Cut', {}, "line 2: JSON Lines has one whole object"),
     (workbook(May=ROWS, June=ROWS), {}, "choose one with --sheet"),
     (workbook(May=ROWS)[:-100], {}, "is damaged"),
@@ -187,10 +245,52 @@ MISTAKES = [
 ]
 
 
-@pytest.mark.parametrize(("content", "options", "cause"), MISTAKES, ids=[each[2] for each in MISTAKES])
+@pytest.mark.parametrize(("content", "options", "cause"), MISTAKES, ids=[each[2][:40] for each in MISTAKES])
 def test_what_is_wrong_or_ambiguous_is_named(read, content, options, cause):
     with pytest.raises(InputError, match=cause):
         read(content, **options)
+
+
+def test_flags_settle_what_the_content_leaves_open(read):
+    assert read(CSV.encode("cp1252"), encoding="cp1252") == CLEAN
+    assert read(delimited([HEADER, *ROWS], delimiter=":"), delimiter=":") == CLEAN
+    assert read(delimited([("Say what you thought of us.", "neg"), *ROWS]), header=True) == CLEAN
+    assert read("review,pos\n" + delimited(ROWS), header=False)["pos"] == ["review", *POS]
+
+
+def test_each_repaired_line_is_named(read, caplog):
+    lines = ['"Best" is a big word,neg', "Cold, and late,neg", '"Not again,neg']
+    assert read(CSV + "\n".join(lines))["neg"] == [
+        *NEG,
+        '"Best" is a big word',
+        "Cold, and late",
+        '"Not again',
+    ]
+    assert "lines 9, 11: a stray quote was read as text" in caplog.text
+    assert "line 10: a text with unquoted delimiters" in caplog.text
+
+
+def test_a_valid_cell_stays_whole_even_if_its_lines_look_like_rows(read, caplog):
+    found = read(CSV + '"Go there,neg\nIt is 5",pos\n')
+    assert found["pos"][-1] == "Go there,neg\nIt is 5"
+    assert "line 9: a quoted cell runs over lines that look like rows" in caplog.text
+
+
+def test_rows_that_spill_into_unnamed_columns_are_named_and_left_out(read, caplog):
+    table = delimited([(*HEADER, ""), *((*row, "") for row in ROWS)])
+    assert read(table + "It was fine, but dirty.,neg\nIt was fine, but loud.,neg\n") == CLEAN
+    assert "lines 9, 10: there are cells beyond the named columns" in caplog.text
+
+
+def test_fasttext_lines_are_a_corpus(read):
+    lines = "__label__1 Flimsy lid: it cracked, sadly.\n\n__label__2\tQuiet, quick.\n"
+    assert read(lines, "train.ft.txt") == {"1": ["Flimsy lid: it cracked, sadly."], "2": ["Quiet, quick."]}
+
+
+def test_parquet_without_its_library_names_the_extra(read, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
+    with pytest.raises(InputError, match="`parquet` extra"):
+        read(FORMS["nested.parquet"])
 
 
 def test_folders_and_pairs_may_be_gzipped_and_a_pair_may_be_a_table(tmp_path):

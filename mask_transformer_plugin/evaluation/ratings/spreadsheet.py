@@ -1,4 +1,4 @@
-"""CSV sheets of both kinds of study: writing them, and reading them back as spreadsheets save them."""
+"""Sheets of both kinds of study: writing them as CSV, and reading them back as spreadsheets save them."""
 
 import csv
 import re
@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...errors import InputError
-from ...files.input_file import read_lines
+from ...files.input_file import open_file
+from ...files.rows import fold
 from ...files.storage import atomic_path
+from ...files.table import ReadingOptions, Table
 from ..tables import inert_cell
 
-_DELIMITERS = ",;\t|"
 _DIGIT = re.compile(r"'?\+?(\d)(?:[.,]0*)?")
 
 
@@ -33,26 +34,25 @@ def write_sheet(path: Path, rows: Iterable[Sequence[str]], questions: Sequence[s
 
 
 def read_rows(path: Path, questions: Sequence[str]) -> Iterator[SheetRow]:
-    if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
-        raise InputError(f"{path} is a workbook; save the sheet as CSV UTF-8")
-    lines = read_lines(path)
     columns = ["item", *questions]
-    first, delimiter, header = _find_header(lines, columns, path)
-    places = [header.index(column) for column in columns]
-    reader = csv.reader((line + "\n" for line in lines[first:]), delimiter=delimiter, skipinitialspace=True)
-    try:
-        for row in reader:
-            cells = [clean(row[place]) if place < len(row) else "" for place in places]
+    with open_file(path, "utf-8") as file:
+        table = Table(file, ReadingOptions(), names=columns)
+        names = list(map(fold, table.names))
+        if not set(columns) <= set(names):
+            raise InputError(f"{path} is not a rating sheet: no line names the columns {', '.join(columns)}")
+        if unclear := [column for column in columns if names.count(column) > 1]:
+            raise InputError(f"{path}: there must be exactly one column {unclear[0]}")
+        for row in table.rows:
+            cells = [clean(row.cell(names.index(column))) for column in columns]
             fault = None
-            if any(cell.strip() for cell in row[len(header) :]):
+            if any(map(str.strip, row.cells[len(table.header.cells if table.header else table.names) :])):
                 fault = (
                     "more cells than the header has, so the ratings may have shifted; "
                     "quote the text, or give the extra column a name"
                 )
             if any(cells) and cells != columns:
-                yield SheetRow(first + reader.line_num, cells[0], cells[1:], fault)
-    except csv.Error as error:
-        raise InputError(f"{path}, line {first + reader.line_num}: {error}") from error
+                yield SheetRow(row.number, cells[0], cells[1:], fault)
+    table.warn()
 
 
 def read_digit(cell: str) -> int | None:
@@ -65,18 +65,3 @@ def clean(text: str) -> str:
     """Without the differences that cannot be seen, or that only a keyboard's mode makes."""
     visible = "".join(character for character in text if unicodedata.category(character) != "Cf")
     return unicodedata.normalize("NFKC", visible).strip().lower()
-
-
-def _find_header(lines: list[str], columns: Sequence[str], path: Path) -> tuple[int, str, list[str]]:
-    for number, line in enumerate(lines, start=1):
-        for delimiter in _DELIMITERS:
-            header = [clean(clean(cell).strip('"')) for cell in line.split(delimiter)]
-            if set(columns) <= set(header):
-                # Splitting finds the header, but only a CSV reader counts quoted names right.
-                header = [
-                    clean(c) for c in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-                ]
-                if unclear := [column for column in columns if header.count(column) != 1]:
-                    raise InputError(f"{path}, line {number}: there must be exactly one column {unclear[0]}")
-                return number, delimiter, header
-    raise InputError(f"{path} is not a rating sheet: no line names the columns {', '.join(columns)}")
