@@ -49,18 +49,20 @@ setup(
         "platformdirs>=4",
         "pooch>=1.8",
         "regex",
+        "requests>=2.32",
         "sacrebleu>=2.4",
         "sentencepiece>=0.2",
         "sentencex>=1.0",
         "tabulate[widechars]>=0.9",
         "torch>=2.6,<2.14",  # fairseq uses torch.jit.script, which warns from 2.14 on and is gone in 2.16
         "tqdm",
+        "urllib3>=2",  # it notices a download that is shorter than its declared length
     ],
     extras_require={
         "benchmark": ["ctranslate2>=4", "psutil"],
         "parquet": ["pyarrow>=17"],
         "plot": ["matplotlib"],
-        "pretrained": ["peft>=0.17", "transformers"],
+        "pretrained": ["peft>=0.17", "tokenizers", "transformers"],
         "dev": [
             "hypothesis",
             "import-linter",

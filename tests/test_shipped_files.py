@@ -40,3 +40,8 @@ def test_the_shipped_model_holds_no_sentence_of_the_corpus(yelp):
     for path in folder.rglob("*"):
         if path.is_file() and path.name != "README.md":  # English prose has common phrases
             assert openings_in(path.read_bytes(), openings) == set(), path.name
+
+
+def test_git_never_changes_the_line_endings_of_files_that_have_checksums():
+    rules = (ROOT / ".gitattributes").read_text().splitlines()
+    assert {"mask_transformer_plugin/shipped/** -text", "tests/stored/** -text"} <= set(rules)

@@ -1,18 +1,20 @@
 """Downloading the published corpora into the corpus layout."""
 
 import hashlib
-import http.client
 import logging
 import re
 import sys
-import urllib.error
-import urllib.request
+import tempfile
 from collections import defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import pooch
+import requests
+
 from ..errors import InputError
+from ..files.disk import naming_full_disk
 from ..files.input_file import UNDECODED
 from ..files.storage import atomic_path, refuse_other_files, write_text
 
@@ -20,6 +22,7 @@ logger = logging.getLogger(__name__)
 
 _NOTE_NAME = "README.txt"
 _BLOCK = 1 << 18
+_RETRIES = 2
 
 
 @dataclass(frozen=True)
@@ -106,12 +109,14 @@ def download_corpus(
         missing = [file for file in corpus.files if not _is_whole(file, folder)]
         for file in missing:
             url = f"{base_url}/{file.remote}"
-            data = _convert(file, _fetch(url, file.local, timeout), url, folder)
+            data = _convert(file, _fetch(file, url, timeout), url, folder)
             if fault := _fault(file, data):
                 raise InputError(f"{url} is not the published file: {fault}")
             with atomic_path(folder / file.local) as partial:
                 partial.write_bytes(data)
     except OSError as error:
+        if error.strerror is None:  # a full disk, which is named already
+            raise
         raise InputError(f"cannot write to {folder}: {error.strerror}") from error
     logger.info("%s is complete: fetched %d of its %d files", folder, len(missing), len(corpus.files))
 
@@ -145,37 +150,34 @@ def _fault(file: RemoteFile, data: bytes) -> str | None:
     if file.sha1:
         sha1 = hashlib.sha1(b"blob %d\0" % len(data) + data, usedforsecurity=False).hexdigest()
         return None if sha1 == file.sha1 else f"its checksum is {sha1}, not {file.sha1}"
+    if not data.endswith(b"\n"):  # as `_convert` leaves it
+        return "it is cut off inside its last line"
     lines = sum(bool(line.strip()) for line in data.splitlines())
     return None if file.lines in (None, lines) else f"it has {lines} lines, not {file.lines}"
 
 
-def _fetch(url: str, label: str, timeout: float) -> bytes:
-    logger.info("%s: fetching %s", label, url)
-    data = bytearray()
-    try:
-        with urllib.request.urlopen(url, timeout=timeout) as response:
-            size = response.length
-            while block := response.read1(_BLOCK):
-                data += block
-                _show_progress(f"{len(data) / 1e6:.1f}" + (f" of {size / 1e6:.1f} MB" if size else " MB"))
-    except urllib.error.HTTPError as error:
-        error.close()
-        raise InputError(f"cannot download {url}: HTTP {error.code} {error.reason}") from error
-    except (OSError, ValueError, http.client.HTTPException) as error:
-        cause = error.reason if isinstance(error, urllib.error.URLError) else error
-        if isinstance(cause, TimeoutError):
-            cause = f"no answer for {timeout:g} seconds"
-        raise InputError(f"cannot download {url}: {cause}") from error
-    finally:
-        _show_progress("")
-    if size is not None and len(data) < size:  # reading in blocks does not report this by itself
-        raise InputError(f"cannot download {url}: cut off after {len(data)} of {size} bytes; run this again")
-    return bytes(data)
-
-
-def _show_progress(text: str) -> None:
-    if sys.stderr.isatty():
-        print(f"{text:<24}", end="\r", file=sys.stderr, flush=True)
+def _fetch(file: RemoteFile, url: str, timeout: float) -> bytes:
+    logger.info("%s: fetching %s", file.local, url)
+    pooch.get_logger().setLevel(logging.WARNING)  # its notes name the temporary folder
+    responses: list[requests.Response] = []
+    downloader = pooch.HTTPDownloader(
+        progressbar=sys.stderr.isatty(),
+        chunk_size=_BLOCK,
+        timeout=timeout,
+        hooks={"response": lambda response, **_: responses.append(response)},
+    )
+    with tempfile.TemporaryDirectory() as scratch, naming_full_disk(Path(scratch).parent):
+        # `_fault` does the checking, since pooch does not know git's checksums.
+        store = pooch.Pooch(scratch, "", {"file": None}, {"file": url}, retry_if_failed=_RETRIES)
+        try:
+            data = Path(store.fetch("file", downloader=downloader)).read_bytes()
+        except (requests.RequestException, ValueError) as error:
+            raise InputError(f"cannot download {url}: {error}") from error
+    # Where the server only hangs up to end a file, a count of lines misses a cut inside the last.
+    has_length = any(name in responses[-1].headers for name in ("Content-Length", "Transfer-Encoding"))
+    if not (has_length or file.sha1 or data.endswith((b"\n", b"\r"))):
+        raise InputError(f"cannot download {url}: it is cut off inside a line; run this again")
+    return data
 
 
 def _convert(file: RemoteFile, data: bytes, url: str, folder: Path) -> bytes:

@@ -45,6 +45,8 @@ def write_synthetic_corpus(
             if name not in present:
                 write_text(folder / name, text)
     except OSError as error:
+        if error.strerror is None:  # a full disk, which is named already
+            raise
         raise InputError(f"cannot write to {folder}: {error.strerror}") from error
 
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from ..errors import InputError
-from .disk import durable_rename, sync
+from .disk import durable_rename, hidden_beside, naming_destination, sync
 
 SCRATCH = ".mask-transformer.partial"
 _NEW, _PLAN = "new", "plan.json"
@@ -31,12 +31,14 @@ def claim(folder: Path, patience: float = _PATIENCE) -> Iterator[None]:
     if (key := (threading.get_ident(), folder)) in _claimed:
         yield
         return
-    folder.parent.mkdir(parents=True, exist_ok=True)
     lock = FileLock(_lock_file(folder))
-    try:
-        lock.acquire(timeout=patience)
-    except Timeout:
-        raise InputError(f"another run is writing {folder}; wait for it, or choose another folder") from None
+    with naming_destination(folder.parent):
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            lock.acquire(timeout=patience)
+        except Timeout:
+            message = f"another run is writing {folder}; wait for it, or choose another folder"
+            raise InputError(message) from None
     try:
         _claimed.add(key)
         _settle(folder)
@@ -64,7 +66,8 @@ def staging_folder(folder: Path) -> Iterator[Path]:
         inside, beside = _scratches(folder)
         try:
             staging = (inside if folder.exists() else beside) / _NEW
-            staging.mkdir(parents=True)
+            with naming_destination(folder):
+                staging.mkdir(parents=True)
             yield staging
         finally:
             _settle(folder)
@@ -74,6 +77,9 @@ def commit(staging: Path, folder: Path, *, manifest: str, old: Iterable[str]) ->
     """Make the staged files the folder's, in place of those named in `old`."""
     for path in staging.rglob("*"):
         sync(path)
+        with suppress(OSError):  # there may be no earlier file, and some disks have no modes
+            if path.is_file() and (earlier := folder / path.relative_to(staging)).is_file():
+                shutil.copymode(earlier, path)
     if staging.parent != folder / SCRATCH:
         durable_rename(staging, folder)
         return
@@ -120,8 +126,8 @@ def _settle(folder: Path) -> None:
 
 
 def _scratches(folder: Path) -> tuple[Path, Path]:
-    return folder / SCRATCH, folder.parent / f".{folder.name}{SCRATCH}"
+    return folder / SCRATCH, hidden_beside(folder, SCRATCH)
 
 
 def _lock_file(folder: Path) -> Path:
-    return folder.parent / f".{folder.name}.mask-transformer.lock"
+    return hidden_beside(folder, ".mask-transformer.lock")

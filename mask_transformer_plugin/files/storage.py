@@ -4,14 +4,15 @@ import hashlib
 import json
 import os
 import re
+import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from .disk import durable_rename, naming_full_disk
+from .disk import durable_rename, hidden_beside, naming_destination, naming_full_disk
 from .staging import SCRATCH, commit, recover, staging_folder
 
 # What a system puts into folders unasked.
@@ -20,15 +21,21 @@ SYSTEM_FILES = frozenset({".DS_Store", "Thumbs.db", "desktop.ini", "lost+found",
 
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
-    """Yield a temporary name to write to. It becomes `path` only if the block ends well."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    """Yield an empty file to write to. If the block ends well it becomes `path`, with that one's mode."""
+    partial = hidden_beside(path, f".{os.getpid()}.partial")
     try:
         with naming_full_disk(path):
+            with naming_destination(path):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                partial.touch(0o600 if path.exists() else 0o666)
             yield partial
-            durable_rename(partial, path)
+            with suppress(OSError):  # there may be no earlier file, and some disks have no modes
+                shutil.copymode(path, partial)
+            with naming_destination(path):
+                durable_rename(partial, path)
     finally:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):
+            partial.unlink()
 
 
 def is_partial(path: Path) -> bool:
@@ -59,7 +66,7 @@ def json_digest(value: Any) -> str:
 
 def refuse_other_files(folder: Path, names: Iterable[str]) -> None:
     """`names` are those in `folder` that its writer did not put there."""
-    if others := sorted(names):
+    if others := sorted(name for name in names if name not in SYSTEM_FILES):
         raise InputError(
             f"{folder} holds something else ({', '.join(others[:3])}); choose a new or empty folder"
         )
@@ -68,7 +75,7 @@ def refuse_other_files(folder: Path, names: Iterable[str]) -> None:
 def _files_under(path: Path, root: Path) -> list[str]:
     """At any depth, named from `root` with forward slashes."""
     files = [each for each in path.rglob("*") if not each.is_dir()] if path.is_dir() else [path]
-    return sorted(each.relative_to(root).as_posix() for each in files)
+    return sorted(each.relative_to(root).as_posix() for each in files if each.name not in SYSTEM_FILES)
 
 
 @dataclass(frozen=True)
@@ -103,7 +110,8 @@ class FolderFormat:
         if not nearest.is_dir():
             raise InputError(f"cannot write to {folder}: {nearest} is a file, not a folder")
         own = self._own_files(folder)
-        present = {path.name for path in folder.iterdir()} - {SCRATCH} if folder.exists() else set()
+        present = {path.name for path in folder.iterdir()} if folder.exists() else set()
+        present -= {SCRATCH, *SYSTEM_FILES}
         if not present:
             return
         # Even what was written as a file may be a folder of the user's by now.

@@ -48,8 +48,7 @@ def checked_destination(out: Path, source: os.stat_result | None, *, overwrite: 
         _check_present(out, source, overwrite)
         path = Path(os.path.realpath(out))
         folder = next(parent for parent in path.parents if parent.exists())
-        # Permissions do not tell of a read-only disk, or that the temporary name will be too long.
-        with tempfile.NamedTemporaryFile(prefix=f".{path.name}.partial.", dir=folder):
+        with tempfile.TemporaryFile(dir=folder):  # permissions do not tell of a read-only disk
             return path
     except OSError as error:
         raise InputError(f"cannot write to {out}: {error.strerror}") from error

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..files.disk import durable_rename
+from ..files.disk import durable_rename, hidden_beside
 from ..files.storage import is_partial, write_json
 
 logger = logging.getLogger(__name__)
@@ -22,7 +22,7 @@ class WorkFolder:
         self.path = out.with_name(f"{out.name}.work")
         self.checkpoints, self.log = self.path / "checkpoints", self.path / "train.log"
         self.notes: dict[str, Any] = {_SETTINGS: settings}
-        self._discarded = out.with_name(f".{self.path.name}.discarded")
+        self._discarded = hidden_beside(self.path, ".discarded")
 
     def is_this_run(self) -> bool:
         notes = self._read_notes()

@@ -3,14 +3,17 @@
 import hashlib
 import http.server
 import io
+import re
 import runpy
 import subprocess
 import sys
 import threading
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+from crashes import room_for
 
 from mask_transformer_plugin.corpus.corpus import read_corpus
 from mask_transformer_plugin.corpus.download import PUBLISHED, PublishedCorpus, RemoteFile, download_corpus
@@ -25,6 +28,9 @@ class Handler(http.server.BaseHTTPRequestHandler):
         self.server.requests.append(name)
         fault, data = self.server.faults.get(name), self.server.files.get(name)
         if fault == "hang up":
+            return
+        if fault == "busy" and self.server.requests.count(name) < 3:
+            self.send_error(503)
             return
         if data is None:
             self.send_error(404)
@@ -44,6 +50,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
 @pytest.fixture
 def server(monkeypatch):
     monkeypatch.setenv("no_proxy", "*")
+    monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda seconds: None))
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.files, server.faults, server.requests = {}, {}, []
         server.finished = threading.Event()
@@ -135,29 +142,29 @@ def test_references_that_do_not_fit_are_refused(server, tmp_path, references, ca
         ("sentiment.train.0", b"something else\n", "its checksum is"),
         ("sentiment.dev.0", b"<html>\nSign in\n</html>\n", "it has 3 lines, not 2000"),
         ("sentiment.test.1", b"", "it is empty"),
-        ("reference.0", None, "HTTP 404"),
+        ("reference.0", None, "404 Client Error"),
     ],
 )
 def test_a_wrong_file_is_not_kept(server, yelp, tmp_path, remote, data, cause):
     server.files[remote] = data
     with pytest.raises(InputError, match=f"{remote}.*{cause}"):
         download_corpus(yelp, tmp_path)
-    fetched = yelp.files[: len(server.requests) - 1]
+    fetched = yelp.files[: len(set(server.requests)) - 1]
     assert set(contents(tmp_path)) == {"README.txt", *(file.local for file in fetched)}
 
 
 @pytest.mark.parametrize(
     ("fault", "cause"),
     [
-        ("cut off", "cut off after 5 of"),
-        ("stall", "no answer for 1 seconds"),
+        ("cut off", "5 bytes read"),
+        ("stall", "timed out"),
         ("hang up", "closed connection"),
     ],
 )
 def test_a_broken_download_resumes(server, yelp, tmp_path, fault, cause):
     server.faults["sentiment.dev.0"] = fault
     with pytest.raises(InputError, match=cause):
-        download_corpus(yelp, tmp_path, timeout=1 if fault == "stall" else 30)
+        download_corpus(yelp, tmp_path, timeout=0.4 if fault == "stall" else 30)
     assert set(contents(tmp_path)) == {"README.txt", "train.neg.txt", "train.pos.txt"}
 
     server.faults["sentiment.dev.0"] = "no length"
@@ -165,6 +172,28 @@ def test_a_broken_download_resumes(server, yelp, tmp_path, fault, cause):
     download_corpus(yelp, tmp_path)
     download_corpus(yelp, tmp_path)
     assert server.requests == [file.remote for file in yelp.files[2:]]
+
+
+def test_a_busy_server_is_asked_again(server, yelp, tmp_path):
+    server.faults["sentiment.dev.0"] = "busy"
+    download_corpus(yelp, tmp_path)
+    assert (tmp_path / "valid.neg.txt").read_bytes() == server.files["sentiment.dev.0"]
+
+
+def test_a_file_that_is_cut_inside_its_last_line_is_not_kept(server, yelp, tmp_path):
+    whole = server.files["sentiment.dev.0"]
+    server.files["sentiment.dev.0"], server.faults["sentiment.dev.0"] = whole[:-5], "no length"
+    with pytest.raises(InputError, match="cut off inside a line"):
+        download_corpus(yelp, tmp_path)
+    assert "valid.neg.txt" not in contents(tmp_path)
+    (tmp_path / "valid.neg.txt").write_bytes(whole[:-5])
+    with pytest.raises(InputError, match="valid.neg.txt is not the published file: it is cut off"):
+        download_corpus(yelp, tmp_path)
+
+
+def test_a_full_disk_is_named(yelp, tmp_path):
+    with room_for(10_000), pytest.raises(OSError, match="the disk is full"):
+        download_corpus(yelp, tmp_path)
 
 
 @pytest.mark.parametrize("name", ["notes.txt", "README.txt", "train.neg.txt"])
@@ -208,7 +237,7 @@ def test_a_terminal_shows_the_bytes_received(yelp, tmp_path, monkeypatch):
 
     monkeypatch.setattr(sys, "stderr", terminal := Terminal())
     download_corpus(yelp, tmp_path)
-    assert "0.1 of 0.1 MB" in terminal.getvalue()
+    assert re.search(r"100%.*kB?/.*B/s", terminal.getvalue())
 
 
 def test_the_recipe_exits_2_and_names_the_cause(server, yelp, tmp_path):

@@ -1,5 +1,7 @@
 """Folders under kills, rivals and a full disk."""
 
+import errno
+import fcntl
 import json
 import os
 import shutil
@@ -11,7 +13,7 @@ import torch
 from crashes import contents, kill_points, room_for
 
 from mask_transformer_plugin import InputError
-from mask_transformer_plugin.files.staging import SCRATCH
+from mask_transformer_plugin.files.staging import SCRATCH, claim
 from mask_transformer_plugin.files.storage import FolderFormat, atomic_path, write_text
 
 FORMAT = FolderFormat("test folder", "manifest.json", version=1, editable=("edited",))
@@ -146,3 +148,68 @@ def test_a_full_disk_is_named_and_the_old_files_stay(tmp_path, name, fill):
         with pytest.raises(OSError, match="disk is full"), atomic_path(out / "a") as partial:
             fill(partial)
     assert contents(tmp_path) == before
+
+
+def test_a_replaced_file_keeps_its_mode(tmp_path):
+    write(out := tmp_path / "out", OLD)
+    write_text(single := tmp_path / "single", "1")
+    usual = single.stat().st_mode
+    for path in (out / "a", single):
+        path.chmod(0o600)
+    write(out, NEW)
+    with atomic_path(single) as partial:
+        assert partial.stat().st_mode & 0o077 == 0
+    assert [path.stat().st_mode & 0o777 for path in (out / "a", single)] == [0o600, 0o600]
+    assert (out / "only-new").stat().st_mode == usual
+
+
+def test_what_a_system_leaves_in_a_folder_does_not_block_it(tmp_path):
+    (tmp_path / "lost+found").mkdir()
+    (tmp_path / ".DS_Store").touch()
+    with FORMAT.create(tmp_path, overwrite=False) as (staging, _):
+        write_text(staging / "kept/a", "1")
+    (tmp_path / "kept/.DS_Store").touch()
+    write(tmp_path, NEW_TREE)
+    assert read(tmp_path) == NEW_TREE and (tmp_path / "lost+found").is_dir()
+
+
+@pytest.mark.parametrize("name", ["x" * 254, "語" * 84], ids=["ascii", "wide"])
+def test_a_name_may_be_as_long_as_the_system_allows(tmp_path, name):
+    write(tmp_path / name, OLD)
+    with atomic_path(tmp_path / f"{name}1") as first, atomic_path(tmp_path / f"{name}2") as second:
+        assert first != second
+    assert read(tmp_path / name) == OLD and len(list(tmp_path.iterdir())) == 3
+
+
+@pytest.mark.parametrize("writer", [write_text, write])
+def test_a_read_only_folder_is_named_and_our_temporary_files_are_not(tmp_path, monkeypatch, writer):
+    def refuse(path, *_):  # modes do not stop root
+        raise OSError(errno.EROFS, "Read-only file system", str(path))
+
+    with monkeypatch.context() as patch, pytest.raises(InputError) as caught:
+        patch.setattr(os, "open", refuse)
+        writer(tmp_path / "out", "")
+    named = tmp_path / "out" if writer is write_text else tmp_path
+    assert str(caught.value) == f"cannot write to {named}: Read-only file system"
+
+
+def test_a_file_is_open_for_writing_when_it_is_synced_as_windows_needs(tmp_path, monkeypatch):
+    modes = []
+    monkeypatch.setattr(os, "fsync", lambda at: modes.append(fcntl.fcntl(at, fcntl.F_GETFL) & os.O_ACCMODE))
+    write_text(tmp_path / "a", "1")
+    assert modes == [os.O_RDWR, os.O_RDONLY]  # the file, and its folder
+
+
+def test_a_lock_excludes_even_if_its_last_holder_removes_the_file_just_then(tmp_path, monkeypatch):
+    """This sets the lowest version of filelock."""
+    flock = fcntl.flock
+
+    def flock_after_removal(*args):
+        for lock in tmp_path.glob(".out.*.lock"):
+            monkeypatch.setattr(fcntl, "flock", flock)
+            lock.unlink()
+        flock(*args)
+
+    monkeypatch.setattr(fcntl, "flock", flock_after_removal)
+    with claim(tmp_path / "out"), ThreadPoolExecutor() as others, pytest.raises(InputError, match="another"):
+        others.submit(write, tmp_path / "out", NEW).result()

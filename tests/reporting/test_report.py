@@ -198,7 +198,7 @@ def test_a_higher_value_is_drawn_higher_between_round_ticks():
         ("--out . --overwrite", "bad", "is a folder"),
         ("--out pipe --overwrite", "bad", "not a plain file"),
         ("--out notes.html/page.html", "bad", "Not a directory"),
-        ("--out " + "x" * 250, "bad", "too long"),
+        ("--out " + "x" * 256, "bad", "too long"),
         ("--out -", "bad", "standard output"),
         ("--out page.html --marked", "fine\n[[bad", "in.txt, text 2: a marked span is opened"),
         ("--out new/page.html", " \n\n", "has no text"),
