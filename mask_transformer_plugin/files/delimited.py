@@ -5,6 +5,7 @@ import re
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 from ..errors import InputError
@@ -14,7 +15,8 @@ from .input_file import BYTE_ORDER_MARK, text_of
 from .rows import Row, fold
 
 NO_DELIMITER = "none"
-_USUAL, _RARE = "\t;,|", ":^~\x01\x1f "  # a rare one is only ever suggested
+_USUAL, _RARE = "\t;,|", ":^~\x01\x1f"  # a rare one is only ever suggested, as is the space
+_ENOUGH_ROWS = 20  # so many do not fit a delimiter by chance
 _DECLARED = re.compile(r'"?sep=(.)"?\1*')  # Excel's first line
 # Ways of quoting other than RFC 4180's, each after the sign without which it is not tried.
 _QUOTINGS: list[tuple[str, dict[str, Any]]] = [
@@ -84,15 +86,19 @@ def find_dialect(
         each: (each.fit, not each.space_follows, each.dialect.delimiter == default == "\t") for each in tables
     }
     likely = [each for each in tables if ranks[each] == max(ranks.values())]
-    is_sure = bool(likely and (named or likely[0].fit == 1 or ranks[likely[0]][2]))
-    if not is_sure:
-        rare = (Reading.best(lines, each) for each in _RARE if each in "".join(lines[:1]) and len(lines) > 1)
-        rivals = [each for each in (*readings, *rare) if each.fit == 1]
-        if not likely and not rivals:
-            return Dialect(default, width=1)
-        is_sure, likely = not rivals and likely[0].has_columns(), likely + rivals
-    if is_sure and len(likely) == 1:
+    is_clear = len(likely) == 1 and (likely[0].fit == 1 or ranks[likely[0]][2])
+    if len(likely) == 1 and (named or (is_clear and len(likely[0].rows) >= _ENOUGH_ROWS)):
         return likely[0].dialect
+    # Even a single line has spaces.
+    rare = (Reading.best(lines, each) for each in _RARE + " " * (len(lines) > 1 and not is_clear))
+    rivals = [each for each in chain([] if is_clear else readings, rare) if each.fit == 1]
+    if is_clear and likely[0].rows[1:] and likely[0].has_columns():
+        rivals = []
+    if not likely and not rivals:
+        return Dialect(default, width=1)
+    if len(likely) == 1 and not rivals and (is_clear or likely[0].has_columns()):
+        return likely[0].dialect
+    likely = list(dict.fromkeys(likely + rivals))
     flags = [f"--delimiter {each.dialect.delimiter!r}".replace(r"'\t'", "tab") for each in likely]
     raise InputError(
         f"cannot tell how the columns of {name} are parted; pass {' or '.join(flags)}, or "

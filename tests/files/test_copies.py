@@ -73,6 +73,14 @@ def random_table(rng):
     return names, [[makers[name]() for name in names] for _ in range(rng.randint(1, 8))], at
 
 
+def is_standard_table(content, delimiter):
+    try:
+        widths = set(map(len, csv.reader(io.StringIO(content, newline=""), delimiter=delimiter, strict=True)))
+    except csv.Error:
+        return False
+    return len(widths) == 1 and widths != {1}
+
+
 def test_any_table_that_csv_writes_comes_back_whole_or_is_refused_with_the_flag_to_pass(transfer):
     refusals = 0
     for seed in range(600):
@@ -89,10 +97,17 @@ def test_any_table_that_csv_writes_comes_back_whole_or_is_refused_with_the_flag_
                 written = transfer(content, name, **given).decode()
                 break
             except InputError as error:
-                asked = {flag for flag in flags if f"--{flag.replace('_', '-')}" in str(error)} - set(given)
+                named = {flag.replace("-", "_") for flag in re.findall(r"--(?:no-)?([\w-]+)", str(error))}
+                asked = named.intersection(flags).difference(given)
                 assert asked, (seed, content, error)
                 given |= {flag: flags[flag] for flag in asked}
         refusals += bool(given)
+        if dialect.get("quotechar") and is_standard_table(content, dialect["delimiter"]):
+            del dialect["quotechar"]  # then RFC 4180 decides, to which single quotes are text
+            standard = list(csv.reader(io.StringIO(content, newline=""), **dialect))
+            after = csv.reader(io.StringIO(written, newline=""), **dialect)
+            assert [row[:-1] for row in after] == standard, (seed, content)
+            continue
         after = list(
             csv.reader(io.StringIO(written, newline=""), **{**dialect, "quoting": csv.QUOTE_MINIMAL})
         )
