@@ -3,7 +3,11 @@
 The names in `__all__` are the whole Python interface; every submodule is private.
 """
 
+import importlib
 import logging
+import os
+import sys
+from importlib.machinery import PathFinder
 from typing import TYPE_CHECKING, Any
 
 from ._startup_hook import set_thread_defaults as _set_thread_defaults
@@ -29,3 +33,45 @@ def __getattr__(name: str) -> Any:
             logging.root.removeHandler(placeholder)
         return getattr(api, name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def _register_with_fairseq() -> None:
+    importlib.import_module(".tasks.masked_style_transfer", __name__)
+
+
+class _PackagePath(list[str]):
+    """If the package is imported already, all that fairseq does for --user-dir is to look for that folder
+    in this list, by its spelling. So that is where links are followed and the task is registered.
+    """
+
+    def __contains__(self, folder: Any) -> bool:
+        is_own = os.path.realpath(folder) in map(os.path.realpath, self)
+        if is_own:
+            _register_with_fairseq()
+        return is_own
+
+
+class _AfterFairseq:
+    """Registers the task when the caller imports fairseq. Importing it here would take seconds."""
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        own_users = (f"{__name__}.{folder}" for folder in ("data", "methods", "tasks", "training"))
+        if name != "fairseq" or any(map(sys.modules.get, own_users)):  # they register what they need
+            return None
+        spec: Any = PathFinder.find_spec(name, path)
+        if spec:
+            execute = spec.loader.exec_module
+
+            def execute_and_register(module: Any) -> None:
+                execute(module)
+                _register_with_fairseq()
+
+            spec.loader.exec_module = execute_and_register
+        return spec
+
+
+__path__ = _PackagePath(__path__)
+if "fairseq" in sys.modules:
+    _register_with_fairseq()
+else:
+    sys.meta_path.insert(0, _AfterFairseq())

@@ -69,6 +69,12 @@ def unprotected_names(monkeypatch):
 
 
 @pytest.fixture
+def as_if_on_a_gpu(monkeypatch):
+    """fairseq-train takes its options for 16 bits only there. The arithmetic runs on a CPU too."""
+    monkeypatch.setattr("mask_transformer_plugin.tasks.supported_options.CommandLine.on_gpu", True)
+
+
+@pytest.fixture
 def command(capsys):
     """Run `mask-transformer` in this process, check its exit status, and return what it printed."""
 

@@ -1,5 +1,6 @@
 """Helpers for running the commands and building tiny networks."""
 
+import io
 import json
 import os
 import subprocess
@@ -8,7 +9,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from fairseq import options
+import pytest
+from fairseq import checkpoint_utils, options
 from fairseq.dataclass.utils import convert_namespace_to_omegaconf
 from fairseq.tasks import setup_task
 from fairseq.trainer import Trainer
@@ -50,6 +52,17 @@ def run(program, *arguments, cwd, stdin="", status=0):
     done = subprocess.CompletedProcess([program, *arguments], process.exitcode, *texts)
     assert done.returncode == status, done.stdout[-2000:] + done.stderr[-4000:]
     return done
+
+
+def stock(command, *arguments, stdin="", prepared=STORED / "v1" / "prepared"):
+    """Run a module of fairseq_cli in this process, and return what it printed."""
+    vars(checkpoint_utils.save_checkpoint).pop("best", None)  # an earlier run's
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sys, "argv", list(map(str, ["fairseq", prepared, *TASK, *arguments])))
+        patch.setattr(sys, "stdin", io.StringIO(stdin))
+        patch.setattr(sys, "stdout", printed := io.StringIO())
+        command.cli_main()
+    return printed.getvalue()
 
 
 def kill_once_there_is(path, program, *arguments, cwd):

@@ -54,13 +54,17 @@ class IndexedSplit:
     """
 
     def __init__(self, folder: Path, split: str, counts: list[int], masking: MaskerSettings | None) -> None:
-        self._masking = masking
+        self._folder, self._split, self._masking = folder, split, masking
         self._parts = {part: _Part(folder / f"{split}.{part}", dtype) for part, dtype in _PARTS.items()}
         self.counts = counts
         self.styles = np.repeat(np.arange(len(counts), dtype=np.int16), counts)  # [sentences]
         self.sizes = np.array(
             self._parts["tokens"].index.sizes
         )  # in tokens; a copy, since the index closes its map
+
+    def __reduce__(self) -> tuple[type, tuple[Path, str, list[int], MaskerSettings | None]]:
+        """A spawned worker maps the files again."""
+        return IndexedSplit, (self._folder, self._split, self.counts, self._masking)
 
     def __len__(self) -> int:
         return len(self.styles)

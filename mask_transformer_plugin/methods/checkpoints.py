@@ -1,7 +1,9 @@
 """fairseq's checkpoints: what the task stores in them, reading them safely, and finding a whole one."""
 
 import argparse
+import os
 import pickle
+import re
 import zipfile
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -13,6 +15,7 @@ from torch import Tensor
 from ..data.prepared import PreparedFolder
 from ..data.preprocessor import SUBWORDS_FILE
 from ..errors import InputError
+from .options import flag_of
 from .protocol import Network
 from .registry import METHODS
 
@@ -35,6 +38,10 @@ class Checkpoint:
     options: dict[str, Any]  # fairseq's, by group
     weights: dict[str, Tensor]
     updates: int
+    epoch: int  # the one that it is in, from 1
+    batches_done: int  # of that epoch, by each process
+    seconds: float  # of training so far
+    has_optimizer_state: bool
 
     @property
     def config(self) -> Any:
@@ -51,6 +58,16 @@ class Checkpoint:
             raise InputError(
                 f"{self.path} was trained with --arch {self.options['model'].arch}, not {wanted}"
             )
+
+    def check_same(self, args: argparse.Namespace, *names: str, remedy: str = "") -> None:
+        """Refuse options of fairseq-train that differ from those of its own run."""
+        for name in names:
+            flag, before, now = flag_of(name), getattr(self.options["model"], name), getattr(args, name)
+            if before != now:
+                how = f"with {flag} {before}, not {now}"
+                if isinstance(before, bool):
+                    how = f"{'with' if before else 'without'} {flag}"
+                raise InputError("; ".join(filter(None, [f"{self.path} was trained {how}", remedy])))
 
 
 def task_state(prepared: PreparedFolder, method: str, network: Network, history: History) -> dict[str, Any]:
@@ -84,23 +101,54 @@ def _vocabulary_of(prepared: PreparedFolder) -> dict[str, Any]:
     return {"styles": prepared.styles, "subwords": prepared.manifest["files"][SUBWORDS_FILE]}
 
 
-def read_checkpoint(path: Path, prepared: PreparedFolder) -> Checkpoint:
+def read_checkpoint(path: Path, prepared: PreparedFolder, *, weights: bool = True) -> Checkpoint:
+    """Without `weights` it is quick, however large the file."""
     if not path.is_file():
         raise InputError(f"the checkpoint {path} does not exist, or is not a file")
     try:
-        state = torch.load(path, map_location="cpu", weights_only=True, mmap=True)
-    except (RuntimeError, OSError, pickle.UnpicklingError) as error:
+        state = _load(path) if weights else torch.load(path, map_location="cpu", weights_only=True, mmap=True)
+    except (RuntimeError, OSError, pickle.UnpicklingError, zipfile.BadZipFile) as error:
         raise InputError(f"{path} is cut off, damaged or not a checkpoint") from error
     own = state.get("task_state", {}) if isinstance(state, dict) else {}
     check_task_state(own, prepared, str(path))
     method = own.get("method") or next(
         name for name, each in METHODS.items() if state["cfg"]["model"].arch in each.architectures
     )
-    updates = state["optimizer_history"][-1]["num_updates"]
-    return Checkpoint(path, method, own, state["cfg"], state["model"], updates)
+    extra = state["extra_state"]
+    position = extra.get("train_iterator", {})  # crash.pt has none
+    return Checkpoint(
+        path,
+        method,
+        own,
+        state["cfg"],
+        state["model"] if weights else {},
+        updates=state["optimizer_history"][-1]["num_updates"],
+        epoch=position.get("epoch", 1),
+        batches_done=position.get("iterations_in_epoch", 0),
+        seconds=float(extra.get("previous_training_time", 0)),
+        has_optimizer_state="last_optimizer_state" in state,
+    )
+
+
+def _load(path: Path) -> Any:
+    """Into memory: fairseq-train rewrites its checkpoints in place, and mapped weights would follow."""
+    with path.open("rb") as file:
+        written = os.fstat(file.fileno()).st_mtime_ns
+        zipfile.ZipFile(file).close()  # torch would read anything else as its old format
+        file.seek(0)
+        state = torch.load(file, map_location="cpu", weights_only=True)
+        if os.fstat(file.fileno()).st_mtime_ns != written:
+            raise InputError(f"{path} was rewritten while it was being read; try again")
+    return state
+
+
+def saved_checkpoints(save_dir: Path, suffix: str = "") -> list[Path]:
+    """The files that fairseq writes or removes in a run with this --checkpoint-suffix, the newest first."""
+    name = rf"checkpoint(\d+|_\d+_\d+|_best|_last|\.best_\w+_-?\d+\.\d+){re.escape(suffix)}\.pt"
+    paths = [path for path in save_dir.glob("checkpoint*.pt") if re.fullmatch(name, path.name)]
+    return sorted(paths, key=lambda path: -path.lstat().st_mtime_ns)
 
 
 def newest_whole_checkpoint(save_dir: Path, preferred: str = LAST_CHECKPOINT) -> Path | None:
     """fairseq writes only the first file of each save atomically, so a kill can cut off the others."""
-    newest_first = sorted(save_dir.glob("checkpoint*.pt"), key=lambda path: -path.stat().st_mtime_ns)
-    return next(filter(zipfile.is_zipfile, [save_dir / preferred, *newest_first]), None)
+    return next(filter(zipfile.is_zipfile, [save_dir / preferred, *saved_checkpoints(save_dir)]), None)

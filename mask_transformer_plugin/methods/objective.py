@@ -30,6 +30,10 @@ class Objective:
         """Get ready for the update that follows `update` finished ones. Return the criterion's keywords."""
         return {}
 
+    def replaced_parameters(self, update: int) -> Iterable[nn.Parameter]:
+        """Those to which `begin` gave new values for this update."""
+        return ()
+
     def frozen_parameters(self, update: int) -> Iterable[nn.Parameter]:
         """Those that must not move in this update, although they do in others."""
         return ()

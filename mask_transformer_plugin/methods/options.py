@@ -18,6 +18,7 @@ from ..errors import InputError
 from .schedule import SCHEDULE_OPTIONS
 
 STYLE_CRITERION = "style_discriminator"
+RUN_BY_TRAIN = "run_by_train"  # `mask-transformer train` sets this among the defaults of fairseq's parser
 
 
 def option(description: str, default: Any = None) -> Any:
@@ -60,7 +61,7 @@ def check_method_options(options: MethodOptions) -> None:
         raise InputError(f"--variety must be from 0 to 1; got {options.variety}")
 
 
-def noise_of(options: MethodOptions) -> Noise:
+def noise_of(options: MethodOptions | Namespace) -> Noise:
     return Noise(options.word_dropout or 0, options.mask_widening or 0, options.empty_masks or 0)
 
 
@@ -79,6 +80,10 @@ class StyleCriterionOptions(FairseqDataclass):
     overuse_weight: Optional[float] = option(
         "mask_infill: weight of the loss on words that fill too many masks"
     )
+
+
+def is_stock_command(args: Namespace) -> bool:
+    return not getattr(args, RUN_BY_TRAIN, False)
 
 
 def flag_of(name: str) -> str:

@@ -49,6 +49,9 @@ class Description:
     flags: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     # The flags that were given, and the preset -> fairseq-train's options. They identify a work folder.
     fairseq_options: Callable[[dict[str, Any], str], Options] = as_options
+    # Of the fairseq commands' options that not every method can follow, those that this one can.
+    own_options: tuple[str, ...] = ()
+    has_fairseq_search: bool = False  # whether its rewriter has a `fairseq_generator`
 
 
 class Teacher(Protocol):

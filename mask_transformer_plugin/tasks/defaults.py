@@ -4,24 +4,21 @@ fairseq offers two hooks for this. The task's `add_args` changes the parser's de
 function then sees all the parsed options, and settles those that depend on the corpus or on each other.
 """
 
-import logging
 from argparse import Action, ArgumentParser, Namespace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import torch
 from fairseq.models import ARCH_MODEL_REGISTRY, register_model_architecture
 
 from ..data.prepared import PreparedFolder
-from ..errors import InputError
-from ..methods.checkpoints import LAST_CHECKPOINT, Checkpoint, newest_whole_checkpoint, read_checkpoint
-from ..methods.options import fill
+from ..methods.options import fill, is_stock_command
 from ..methods.protocol import Method
 from ..methods.registry import METHODS, method_named
 from .optimization import OPTIMIZER_NAME, SCHEDULER_NAME, PhasedRate, TorchAdam
+from .resuming import check_can_go_on, checkpoint_to_load, follow_checkpoint
 from .validation import SCORE
-
-logger = logging.getLogger(__name__)
 
 
 def set_parser_defaults(parser: ArgumentParser) -> None:
@@ -78,27 +75,40 @@ def _settle(method: Method, args: Namespace) -> None:
     # fairseq calls this again, with `_name` set, whenever it builds the model.
     if not hasattr(args, "max_update") or hasattr(args, "_name"):
         return
-    prepared = PreparedFolder(Path(args.data))
-    if resumed := _find_resumed(args, prepared):
-        resumed.check_method(method.description.name)
-    method.settle_options(args, prepared, resumed)
+    _settle_devices(args)
+    prepared = PreparedFolder(Path(args.data), args.mask_share)
+    args.resumed_from = None
+    if loaded := checkpoint_to_load(args, prepared):
+        loaded.check_method(method.description.name)
+        follow_checkpoint(args, loaded)
+        if args.resumed_from:
+            prepared = prepared.masked_as_in(loaded.task_state)
+    method.settle_options(args, prepared, loaded)
+    _settle_scheduler(args)
     fill(args, batch_size_valid=256 if args.max_tokens_valid is None else None, best_checkpoint_metric=SCORE)
     args.maximize_best_checkpoint_metric |= args.best_checkpoint_metric in (SCORE, "num_updates")
+    if loaded and args.resumed_from and is_stock_command(args):  # `train` knows when it has finished
+        check_can_go_on(args, loaded)
+    # So that fairseq can load the checkpoints from any folder. It would read "${" as a variable.
+    if "${" not in (data := str(Path(args.data).absolute())):
+        args.data = data
 
 
-def _find_resumed(args: Namespace, prepared: PreparedFolder) -> Checkpoint | None:
-    """The run's own last checkpoint, or after a crash its newest whole one, which fairseq is then given."""
-    save_dir = Path(args.save_dir)
-    if args.restore_file != LAST_CHECKPOINT:
-        return None
-    if (path := newest_whole_checkpoint(save_dir)) is None:
-        if (last := save_dir / LAST_CHECKPOINT).exists():
-            raise InputError(f"{last} is cut off and no other checkpoint is whole; remove it")
-        return None
-    if path.name != LAST_CHECKPOINT:
-        logger.warning("%s is missing or cut off; going on from %s", LAST_CHECKPOINT, path)
-        args.restore_file, args.finetune_from_model = str(path), None
-    return read_checkpoint(path, prepared)
+def _settle_scheduler(args: Namespace) -> None:
+    """Without these, two of fairseq's schedulers fail as they are built."""
+    if args.lr_scheduler == "polynomial_decay":
+        fill(args, total_num_update=args.max_update)
+    if args.lr_scheduler == "inverse_sqrt":  # a preset may have no warm-up
+        args.warmup_updates = max(args.warmup_updates, 1)
+
+
+def _settle_devices(args: Namespace) -> None:
+    """fairseq's defaults are for GPUs even with --cpu."""
+    if args.cpu or not torch.cuda.is_available():
+        if args.distributed_backend == "nccl":
+            args.distributed_backend = "gloo"
+        if args.distributed_init_method is None and args.distributed_port <= 0:
+            args.distributed_world_size = 1  # torchrun's takes its place later
 
 
 register_architectures()

@@ -14,7 +14,6 @@ import torch
 from ..data.datasets import Batch, Transfers
 from ..data.preprocessor import Preprocessor
 from ..data.vocabulary import FairseqHypotheses, fairseq_hypothesis
-from ..errors import InputError
 from ..files.input_file import read_lines
 from ..inference.pipeline import FLAGGED_BELOW, Pipeline
 from ..search.candidates import Candidate, Request
@@ -43,9 +42,7 @@ class Generation:
         self._typed: dict[tuple[int, ...], tuple[str, Request]] = {}
         self._is_stock = False
 
-    def build(
-        self, rewriter: Rewriter, checkpoints: int, options: Any, build_stock: Callable[[], Any]
-    ) -> Any:
+    def build(self, rewriter: Rewriter, options: Any, build_stock: Callable[[], Any]) -> Any:
         """A generator for fairseq's `options`: its own, with all its features, if the method can use it."""
         self._pipeline = Pipeline(rewriter, self._options, self._constraints)
         is_plain = (
@@ -56,7 +53,6 @@ class Generation:
         if generator is None:
             sampling = Sampling(options.temperature, options.sampling_topk) if options.sampling else None
             search = replace(self._options, beam=options.beam, nbest=options.nbest, sampling=sampling)
-            _refuse_stock_options(options, checkpoints)
             generator, self._pipeline = self, replace(self._pipeline, options=search)
             self._pipeline.rewrite([])  # the method refuses what it cannot follow, before any input is read
         is_sampled = options.sampling and not options.score_reference
@@ -98,21 +94,6 @@ class Generation:
 def stored_requests(transfers: Transfers, preprocessor: Preprocessor) -> list[Request]:
     pairs = zip(transfers.sentences, transfers.targets, strict=True)
     return [Request.from_stored(sentence, target, preprocessor.subwords) for sentence, target in pairs]
-
-
-def _refuse_stock_options(options: Any, checkpoints: int) -> None:
-    given = {
-        "several checkpoints in --path": checkpoints > 1,
-        "--score-reference": options.score_reference,
-        "--prefix-size": options.prefix_size > 0,
-        "--constraints": options.constraints,
-        "--sampling-topp": options.sampling_topp > 0,
-    }
-    if name := next(filter(given.__getitem__, given), None):
-        raise InputError(
-            f"{name} needs fairseq's own search: an --arch that has it, and plain decoding "
-            "without --strength, --marked or a word file"
-        )
 
 
 def _read_list(path: str | None) -> list[str]:

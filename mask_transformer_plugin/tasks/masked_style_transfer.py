@@ -19,14 +19,7 @@ from ..data.prepared import PreparedFolder
 from ..data.preprocessor import Preprocessor
 from ..data.vocabulary import PlainText, fairseq_dictionary
 from ..errors import InputError
-from ..methods.checkpoints import (
-    LAST_CHECKPOINT,
-    Checkpoint,
-    History,
-    check_task_state,
-    read_checkpoint,
-    task_state,
-)
+from ..methods.checkpoints import Checkpoint, History, check_task_state, read_checkpoint, task_state
 from ..methods.objective import Objective
 from ..methods.options import check_method_options
 from ..methods.protocol import Method, Network
@@ -34,13 +27,23 @@ from ..methods.registry import method_of_architecture
 from ..methods.schedule import Schedule
 from ..nn.devices import cpu_uses_bf16
 from ..search.candidates import Candidate
+from ..search.mask_filling import MaskFillingRewriter
 from ..search.options import PLAIN, TORCH, SearchOptions, check_engine
 from .config import TASK_NAME, MaskedStyleTransferConfig
 from .defaults import set_parser_defaults
 from .generation import Generation, stored_requests
-from .optimization import StepResult, check_finite, drop_gradients, training_loss
+from .optimization import (
+    StepResult,
+    check_finite,
+    drop_gradients,
+    take_step,
+    training_loss,
+    update_full_precision_copies,
+)
 from .progress import Progress
-from .validation import TransferValidator, reduce_transfer_metrics, with_validation
+from .resuming import patience_state
+from .supported_options import check_while_parsing
+from .validation import TransferValidator, advice_for, reduce_transfer_metrics, with_validation
 
 
 @register_task(TASK_NAME, dataclass=MaskedStyleTransferConfig)
@@ -65,11 +68,13 @@ class MaskedStyleTransferTask(FairseqTask):
         self._generation = Generation(cfg, self.preprocessor)
         self._progress: Progress | None = None
         self._history: History = []
+        self._run = Namespace()  # all of fairseq-train's options
 
     @classmethod
     def add_args(cls, parser: ArgumentParser) -> None:
         super().add_args(parser)
         set_parser_defaults(parser)
+        check_while_parsing(parser)
 
     @property
     def preprocessor(self) -> Preprocessor:
@@ -92,11 +97,13 @@ class MaskedStyleTransferTask(FairseqTask):
         if self._progress:  # in training, fairseq asks for this before each save
             for network in (self.network, self.objective.criterion):
                 check_finite("a weight", network.state_dict().values())
-        return task_state(self.prepared, self.method.description.name, self.network, self._history)
+        state = task_state(self.prepared, self.method.description.name, self.network, self._history)
+        return state | {"patience": {name: float(value) for name, value in patience_state().items()}}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         check_task_state(state_dict, self.prepared)
         self.prepared, self._saved_state = self.prepared.masked_as_in(state_dict), state_dict
+        self._generation = Generation(self.cfg, self.preprocessor)  # with the checkpoint's mask share
 
     # Data
 
@@ -126,6 +133,7 @@ class MaskedStyleTransferTask(FairseqTask):
 
     def build_model(self, cfg: Namespace, from_checkpoint: bool = False) -> Network:
         self.method = method_of_architecture(getattr(cfg, "arch", None) or cfg._name)
+        self._run = cfg
         if self.cfg.init_generator and not from_checkpoint:
             self.start = read_checkpoint(Path(self.cfg.init_generator), self.prepared)
             self.start.check_method(self.method.description.name)
@@ -151,13 +159,13 @@ class MaskedStyleTransferTask(FairseqTask):
     ) -> StepResult:
         if self._progress is None:
             self._progress = Progress(self.objective, update_num, self.cfg.max_update)
-            # fairseq's trainer saves the task's state, but does not restore it.
-            if update_num and (resumed := self._restored_checkpoint()).exists():
-                self._history = read_checkpoint(resumed, self.prepared).history
+            self._restore_state(update_num)
         self._progress.advance(update_num, self.cfg.max_update)
         keywords = self.objective.begin(update_num, self.dataset(self.cfg.train_subset))
-        if ignore_grad and "transfers" in sample:  # a process with no batch left may get a validation batch
-            sample = self.objective.validation_batch(sample)
+        update_full_precision_copies(self.objective.replaced_parameters(update_num), optimizer)
+        if ignore_grad:  # a process with no batch left gets a dummy one, which may be from validation
+            sample = self.objective.validation_batch(sample) if "transfers" in sample else sample
+            sample = sample | {"is_dummy": True}
         step = partial(criterion, model, sample, **keywords)
         loss, sample_size, log = training_loss(
             step, sample["target"].device, optimizer, self.cfg.cpu_precision
@@ -167,17 +175,24 @@ class MaskedStyleTransferTask(FairseqTask):
 
     def optimizer_step(self, optimizer: FairseqOptimizer, model: Network, update_num: int) -> None:
         drop_gradients(self.objective.frozen_parameters(update_num), optimizer)
-        optimizer.step()
+        take_step(optimizer)
 
-    def _restored_checkpoint(self) -> Path:
-        is_last = self.cfg.restore_file == LAST_CHECKPOINT
-        return Path(self.cfg.save_dir) / LAST_CHECKPOINT if is_last else Path(self.cfg.restore_file)
+    def _restore_state(self, update_num: int) -> None:
+        """fairseq's trainer saves the task's state, but does not restore it."""
+        patience_state().clear()  # an earlier run's, in this process
+        if update_num and self._run.resumed_from:
+            resumed = read_checkpoint(Path(self._run.resumed_from), self.prepared, weights=False)
+            self._history = resumed.history
+            if not self._run.reset_meters:
+                patience_state().update(resumed.task_state.get("patience", {}))
 
     # Validation
 
     @cached_property
     def validator(self) -> TransferValidator:
-        return TransferValidator(self.preprocessor)
+        rewriter = self.method.rewriter(self.network, self.prepared, TORCH)
+        advice = advice_for(self._run, fills_masks=isinstance(rewriter, MaskFillingRewriter))
+        return TransferValidator(self.preprocessor, advice)
 
     def valid_step(self, sample: Batch, model: Network, criterion: FairseqCriterion) -> StepResult:
         """The loss is the method's own; the scores are for transferring each sentence by plain decoding."""
@@ -208,7 +223,7 @@ class MaskedStyleTransferTask(FairseqTask):
     def build_generator(self, models: list[Network], args: Any, **kwargs: Any) -> Any:
         rewriter = self.method.rewriter(models[0], self.prepared, self.cfg.engine)
         build_stock = partial(super().build_generator, models, args, **kwargs)
-        return self._generation.build(rewriter, len(models), args, build_stock)
+        return self._generation.build(rewriter, args, build_stock)
 
     def build_bpe(self, args: Any) -> PlainText:
         return PlainText(self.preprocessor)

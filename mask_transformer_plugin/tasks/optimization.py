@@ -55,6 +55,23 @@ def drop_gradients(frozen: Iterable[nn.Parameter], optimizer: FairseqOptimizer) 
                 full.grad = None
 
 
+def update_full_precision_copies(replaced: Iterable[nn.Parameter], optimizer: FairseqOptimizer) -> None:
+    """Under --fp16 each step overwrites the weights with the optimizer's own 32-bit copies."""
+    if isinstance(optimizer, FP16Optimizer) and (replaced := set(replaced)):
+        for half, full in zip(optimizer.fp16_params, optimizer.fp32_params, strict=True):
+            if half in replaced:
+                full.data.copy_(half.data)
+
+
+def take_step(optimizer: FairseqOptimizer) -> None:
+    if isinstance(optimizer, AMPOptimizer):
+        # fairseq unscales through torch's optimizer and steps through its own, so the scaler unscales again.
+        optimizer.scaler.step(optimizer.optimizer)
+        optimizer.scaler.update()
+    else:
+        optimizer.step()
+
+
 @register_optimizer(OPTIMIZER_NAME, dataclass=FairseqAdamConfig)
 class TorchAdam(FairseqAdam):
     """fairseq's Adam and its options on torch's fused kernel, which also runs on CPUs."""

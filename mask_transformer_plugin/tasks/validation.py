@@ -2,15 +2,17 @@
 
 import logging
 import math
+from argparse import Namespace
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 from fairseq import metrics
 
 from ..data.preprocessor import Analyser
 from ..methods.checkpoints import History
+from ..methods.options import is_stock_command
 from ..scoring.protocols import Text
 from ..search.candidates import Candidate, Request
 
@@ -18,7 +20,33 @@ logger = logging.getLogger(__name__)
 
 SCORE = "transfer_score"
 PARTS = ("style", "content", "fluency")
-_MEASURES = (*PARTS, "words_kept", "copied")
+MEASURES = (*PARTS, "words_kept", "copied")
+
+
+class Advice(NamedTuple):
+    """What to do about a poor model, in the options of the command that was run."""
+
+    if_copying: str
+    if_losing_content: str
+
+
+def advice_for(run: Namespace, *, fills_masks: bool) -> Advice:
+    """`run` has fairseq-train's options."""
+    is_stock = is_stock_command(run)
+    longer = f"for longer, with {'--max-update' if is_stock else '--updates or --minutes'}"
+    if not fills_masks:
+        return Advice(*[f"Train {longer}, or give more --pairs"] * 2)
+    if not is_stock:  # its models decode by guided search, which validation is too quick to try
+        return Advice(
+            f"Train {longer}, or prepare the corpus with a larger --mask-share",
+            "Guided decoding, which `transfer` uses by default, keeps the unmasked words all the same. "
+            f"If it fills the masks badly, train {longer}",
+        )
+    has_rounds = run.reconstruction_updates < run.max_update
+    remedy = "raise --reconstruction-updates, or lower --generator-lr" if has_rounds else f"train {longer}"
+    return Advice(
+        f"Train {longer}, or raise --mask-share", f"It has collapsed or has not learnt yet: {remedy}"
+    )
 
 
 def words_kept(source: Sequence[str], output: Sequence[str]) -> float:
@@ -40,8 +68,8 @@ def transfer_score(style: float, content: float, fluency: float) -> float:
 class TransferValidator:
     """The judges are the prepared folder's own. The scorer's take no part in training."""
 
-    def __init__(self, analyser: Analyser) -> None:
-        self._analyser = analyser
+    def __init__(self, analyser: Analyser, advice: Advice) -> None:
+        self._analyser, self._advice = analyser, advice
         self._sources: set[tuple[str, ...]] = set()
         self._outputs: set[tuple[str, ...]] = set()
 
@@ -80,29 +108,29 @@ class TransferValidator:
         )
         distinct = len(self._outputs) / max(1, len(self._sources))
         self._sources, self._outputs = set(), set()
-        if warn and (fault := diagnose(copied=stats["copied"], content=stats["content"], distinct=distinct)):
+        fault = diagnose(self._advice, copied=stats["copied"], content=stats["content"], distinct=distinct)
+        if warn and fault:
             logger.warning(fault)
 
 
-def diagnose(*, copied: float, content: float, distinct: float) -> str | None:
+def diagnose(advice: Advice, *, copied: float, content: float, distinct: float) -> str | None:
     """`copied` and `content` are percentages; `distinct` is distinct outputs for each distinct source."""
     if copied > 50:
         return (
-            f"the model mostly copies: {copied:.0f}% of its outputs equal their input. "
-            "Mask more (prepare --mask-share), or train for longer"
+            f"in plain decoding the model mostly copies: {copied:.0f}% of its outputs equal their input. "
+            + advice.if_copying
         )
     if distinct < 0.5 or content < 30:
         return (
-            f"the model has collapsed or has not learnt yet: it keeps {content:.0f}% of the content, and "
-            f"{min(distinct, 1):.0%} of its outputs are distinct. "
-            "Reconstruct for longer, or lower --generator-lr"
+            f"in plain decoding the model keeps {content:.0f}% of the content, and "
+            f"{min(distinct, 1):.0%} of its outputs are distinct. {advice.if_losing_content}"
         )
     return None
 
 
 def reduce_transfer_metrics(logging_outputs: list[dict[str, Any]]) -> None:
     if count := sum(float(log.get("transfers", 0)) for log in logging_outputs):
-        for name in _MEASURES:
+        for name in MEASURES:
             total = sum(float(log.get(name, 0)) for log in logging_outputs)
             metrics.log_scalar(name, 100 * total / count, count, round=2)
         metrics.log_derived(SCORE, lambda meters: round(transfer_score(*(meters[p].avg for p in PARTS)), 3))

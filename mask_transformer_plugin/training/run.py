@@ -30,7 +30,7 @@ from ..methods.checkpoints import (
     read_checkpoint,
 )
 from ..methods.exported import MODEL_FORMAT
-from ..methods.options import flag_of
+from ..methods.options import RUN_BY_TRAIN, flag_of
 from ..methods.protocol import Method, Options
 from ..methods.registry import method_of_architecture
 from ..tasks import masked_style_transfer
@@ -198,7 +198,7 @@ def _train(
 
 def _last_checkpoint(prepared: PreparedFolder, work: WorkFolder) -> Checkpoint | None:
     last = (work.checkpoints / LAST_CHECKPOINT).exists() and newest_whole_checkpoint(work.checkpoints)
-    return read_checkpoint(last, prepared) if last else None
+    return read_checkpoint(last, prepared, weights=False) if last else None
 
 
 def _saved_updates(prepared: PreparedFolder, work: WorkFolder) -> int:
@@ -227,7 +227,7 @@ def _export_best(prepared: PreparedFolder, work: WorkFolder, out: Path, run: str
     )
     if best is None or last is None:
         raise InputError(f"training left no checkpoint; see {work.log}")
-    history = read_checkpoint(last, prepared).history
+    history = read_checkpoint(last, prepared, weights=False).history
     export_model(prepared, best, out, overwrite=overwrite, history=history, notes={"run": run})
     logger.info("wrote the model to %s", out)
 
@@ -276,4 +276,6 @@ def _parse(data: Path, save_dir: Path, settings: TrainingSettings, schedule: lis
         "--log-format=simple",
         *schedule,
     ]
-    return options.parse_args_and_arch(options.get_training_parser(), arguments)
+    parser = options.get_training_parser()
+    parser.set_defaults(**{RUN_BY_TRAIN: True})
+    return options.parse_args_and_arch(parser, arguments)

@@ -97,8 +97,8 @@ class ToyMethod(Method):
             discriminator_lr=0.0,
             warmup_updates=0,
         )
-        per_epoch = run_length.reconstruction_epoch(args, prepared)
-        run_length.settle_one_stage(args, per_epoch, updates=2 * per_epoch)
+        per_epoch = run_length.settle_epochs(args, run_length.plain_sentences(args, prepared), resumed)
+        run_length.settle_one_stage(args, updates=2 * per_epoch)
         run_length.settle_intervals(args, per_epoch)
 
     def dataset(self, network, prepared, options):

@@ -15,6 +15,7 @@ from support import (
     snapshot,
     tiny_infill,
 )
+from torch.nn.utils import parameters_to_vector
 
 from mask_transformer_plugin import InputError, StyleTransfer
 from mask_transformer_plugin.inference.model_folder import load_model
@@ -53,7 +54,9 @@ def test_auto_follows_the_cpu_and_then_the_environment_and_a_flag_wins(monkeypat
         (["--cpu-precision", "bf16", "--fp16", "--fp16-init-scale", 1], torch.half, torch.half),
     ],
 )
-def test_every_phase_trains_and_validates_in_16_bits(prepared_three, options, flags, products, weights):
+def test_every_phase_trains_and_validates_in_16_bits(
+    prepared_three, options, flags, products, weights, as_if_on_a_gpu
+):
     trainer, batches = build_trainer(prepared_three, *flags, model=options)
     before, seen = snapshot(trainer.model), set()
     linear = next(part for part in trainer.model.modules() if isinstance(part, torch.nn.Linear))
@@ -80,7 +83,22 @@ def test_under_bf16_on_a_cpu_attention_stays_in_fp32(prepared_three, monkeypatch
     assert seen == {torch.float32}
 
 
-def test_under_fp16_an_overflow_is_left_to_fairseq(prepared_three):
+def test_under_amp_the_gradients_are_unscaled_once(prepared_three, as_if_on_a_gpu):
+    def weights_after_an_update(scale):
+        torch.manual_seed(0)
+        plain_step = ["--optimizer", "sgd", "--lr", 0.1, "--clip-norm", 0, "--dropout", 0]
+        trainer, batches = build_trainer(prepared_three, "--amp", *plain_step)
+        trainer.optimizer._grad_scaler = torch.amp.GradScaler("cpu", init_scale=scale)  # fairseq's is CUDA's
+        before = parameters_to_vector(trainer.model.parameters())
+        trainer.lr_step_update()
+        trainer.train_step([next(batches)])
+        return parameters_to_vector(trainer.model.parameters()) - before
+
+    unscaled, scaled = map(weights_after_an_update, (1, 16))
+    assert unscaled.norm() > 0 and (scaled - unscaled).norm() < 0.01 * unscaled.norm()
+
+
+def test_under_fp16_an_overflow_is_left_to_fairseq(prepared_three, as_if_on_a_gpu):
     trainer, batches = build_trainer(prepared_three, *SHORT_ROUNDS, "--fp16")
     next(trainer.model.parameters()).data.fill_(math.inf)
     loss, _, _ = trainer.task.train_step(

@@ -10,6 +10,7 @@ from mask_transformer_plugin import InputError
 from mask_transformer_plugin.methods.schedule import Schedule
 
 PAPER = ["--arch", "mask_transformer", "--criterion", "style_discriminator"]
+FP16 = ["--fp16", "--fp16-init-scale", 4]
 
 
 def test_the_schedule_warms_up_and_then_alternates():
@@ -21,10 +22,12 @@ def test_the_schedule_warms_up_and_then_alternates():
 
 
 @pytest.mark.parametrize(
-    "options", [["--discriminator", "multiclass"], ["--discriminator", "conditional"], ["--fp16"]]
+    "options", [["--discriminator", "multiclass"], ["--discriminator", "conditional"], FP16]
 )
-def test_each_update_moves_one_network_and_leaves_the_other_bit_for_bit(prepared_three, options):
-    steady = ["--weight-decay", 0.1, "--discriminator-init", "random", "--fp16-init-scale", 4, "--lr", 0.01]
+def test_each_update_moves_one_network_and_leaves_the_other_bit_for_bit(
+    prepared_three, options, as_if_on_a_gpu
+):
+    steady = ["--weight-decay", 0.1, "--discriminator-init", "random", "--lr", 0.01]
     rates = ["--generator-lr", 0.01, "--discriminator-lr", 0.01]
     trainer, batches = build_trainer(prepared_three, *SHORT_ROUNDS, *steady, *rates, *options)
     moved = []
@@ -49,8 +52,9 @@ def test_zero_gradients_do_not_move_the_frozen_network(prepared):
     assert same_weights(before, snapshot(trainer.model))
 
 
-def test_the_discriminator_starts_from_the_trained_encoder(prepared):
-    trainer, batches = build_trainer(prepared, *SHORT_ROUNDS, "--discriminator-lr", 0)
+@pytest.mark.parametrize("precision", [[], FP16])
+def test_the_discriminator_starts_from_the_trained_encoder(prepared, precision, as_if_on_a_gpu):
+    trainer, batches = build_trainer(prepared, *SHORT_ROUNDS, "--discriminator-lr", 0, *precision)
     for _ in range(3):
         trainer.train_step([next(batches)])
     assert same_weights(

@@ -1,12 +1,21 @@
+import re
+from argparse import Namespace
+from statistics import fmean
+
+import interface
 import pytest
 import torch
 from pytest import approx
-from support import build_trainer
+from support import SHORT_ROUNDS, TINY_RUN, build_trainer, parse_training
 
+from mask_transformer_plugin import StyleTransfer
 from mask_transformer_plugin.data.prepared import PreparedFolder
+from mask_transformer_plugin.methods.options import RUN_BY_TRAIN, flag_of
 from mask_transformer_plugin.search.candidates import Candidate, Request
 from mask_transformer_plugin.tasks.validation import (
+    Advice,
     TransferValidator,
+    advice_for,
     content_overlap,
     diagnose,
     transfer_score,
@@ -37,7 +46,8 @@ def validation(prepared):
         [Request.from_stored(train[first + i], 1, folder.preprocessor.subwords) for i in range(50)]
         for first in (0, train.counts[0])
     )
-    return TransferValidator(folder.preprocessor), negative, positive
+    advice = advice_for(parse_training(prepared, *TINY_RUN), fills_masks=True)
+    return TransferValidator(folder.preprocessor, advice), negative, positive
 
 
 def test_copies_retrieval_and_nonsense_each_fail_their_own_part(validation):
@@ -65,9 +75,43 @@ def test_one_output_for_everything_is_reported_as_a_collapse(validation, caplog)
 
 
 def test_a_model_that_copies_or_loses_the_content_is_named():
-    assert "mostly copies: 80%" in diagnose(copied=80, content=95, distinct=1)
-    assert "collapsed" in diagnose(copied=0, content=10, distinct=1)
-    assert diagnose(copied=10, content=70, distinct=0.9) is None
+    advice = Advice("Mask more", "Train more")
+    assert re.search("mostly copies: 80%.*Mask more", diagnose(advice, copied=80, content=95, distinct=1))
+    assert re.search(
+        "keeps 10% of the content.*Train more", diagnose(advice, copied=0, content=10, distinct=1)
+    )
+    assert diagnose(advice, copied=10, content=70, distinct=0.9) is None
+
+
+def flags_in(text):
+    return set(re.findall(r"--[a-z-]+", text))
+
+
+@pytest.mark.parametrize("rounds", [[], SHORT_ROUNDS])
+def test_advice_under_fairseq_train_names_its_options(prepared, rounds):
+    args = parse_training(prepared, *TINY_RUN, *rounds)
+    advice = advice_for(args, fills_masks=True)
+    assert all(map(flags_in, advice)) and flags_in(" ".join(advice)) <= set(map(flag_of, vars(args)))
+    assert ("--generator-lr" in advice.if_losing_content) == bool(rounds)
+
+
+@pytest.mark.parametrize("fills_masks", [True, False])
+def test_advice_under_train_names_its_options(fills_masks):
+    taken = flags_in(
+        " ".join(fact for fact in interface.facts() if fact.startswith("mask-transformer train "))
+    )
+    advice = advice_for(Namespace(**{RUN_BY_TRAIN: True}), fills_masks=fills_masks)
+    assert all(map(flags_in, advice)) and flags_in(" ".join(advice)) <= taken
+
+
+def test_a_short_train_claims_no_collapse_and_its_default_outputs_keep_most_words(
+    prepared, negative, tmp_path, command
+):
+    printed = command("train", prepared, "--updates", 2, "--out", tmp_path / "model").err
+    assert "in plain decoding the model keeps" in printed and "--updates or --minutes" in printed
+    assert "collapsed" not in printed and "--generator-lr" not in printed
+    results = StyleTransfer.load(tmp_path / "model").transfer(negative[:5], "positive")
+    assert fmean(words_kept(each.source.split(), each.text.split()) for each in results) > 0.5
 
 
 def test_a_network_that_writes_only_spaces_scores_nothing(prepared, monkeypatch):

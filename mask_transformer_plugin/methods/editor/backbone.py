@@ -85,6 +85,10 @@ class Tokens:
         self.never_written = sorted({at for at in tokenizer.all_special_ids if at < self.size} - {self.end})
         self.can_write = lru_cache(CACHED_WORDS)(self._can_write)
 
+    def __getstate__(self) -> dict[str, object]:
+        """A spawned worker gets the dataset by pickle, which cannot take a cache."""
+        return vars(self) | {"can_write": self._can_write}
+
     def encode(self, text: str) -> list[int]:
         text = text.encode(errors="replace").decode()  # a lone surrogate is no character
         # Text that looks like a special token stays text.

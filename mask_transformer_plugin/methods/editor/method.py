@@ -161,12 +161,9 @@ class EditorMethod(Method):
         wanted = {style for pair in pairs for style in pair if args.target_style in (None, style)}
         args.targets = sorted(wanted.union(learnt))
         tokens = Tokens(load_backbone(args.backbone, args.backbone_digest, weights=False))
-        per_epoch = run_length.updates_per_epoch(
-            args, PairDataset(pairs, prepared, tokens, wanted, args.seed)
-        )
-        run_length.settle_one_stage(
-            args, per_epoch, max(per_epoch, min(_LEAST_UPDATES, _MOST_EPOCHS * per_epoch))
-        )
+        dataset = PairDataset(pairs, prepared, tokens, wanted, args.seed)
+        per_epoch = run_length.settle_epochs(args, dataset, resumed)
+        run_length.settle_one_stage(args, max(per_epoch, min(_LEAST_UPDATES, _MOST_EPOCHS * per_epoch)))
         run_length.settle_intervals(args, per_epoch, least=100)
         # The rate falls to its end, and a few transfers by plain decoding cannot tell good editors apart.
         fill(args, best_checkpoint_metric="num_updates")

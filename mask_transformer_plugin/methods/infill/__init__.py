@@ -19,6 +19,7 @@ DESCRIPTION = Description(
     architectures=(ARCHITECTURE,),
     criterion="style_discriminator",
     load=_load,
+    own_options=("fill_order", "variety", "eta", "tau", "overuse_weight", "train_subset", "sampling"),
     flags={
         "encoder": {"metavar": "NAME", "help": f"a BERT-like hub name or folder (default: {DEFAULT_ENCODER})"}
     },

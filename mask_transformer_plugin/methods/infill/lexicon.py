@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import torch
@@ -54,6 +55,17 @@ class Lexicon:
         self._tokenizer = Tokenizer.from_str(scheme.tokenizer)
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
+        self._start_encoding()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A spawned worker gets the dataset by pickle, which cannot take the caches."""
+        return {name: value for name, value in vars(self).items() if name not in ("_read", "pieces")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._start_encoding()
+
+    def _start_encoding(self) -> None:
         self._tokenizer.encode_special_tokens = True  # text that looks like one stays text
         self._read = lru_cache(maxsize=1 << 16)(self._read_uncached)
         self.pieces = lru_cache(maxsize=1 << 16)(self._pieces_uncached)
@@ -75,15 +87,20 @@ class Lexicon:
 
     def spellings(self) -> list[tuple[int, ...]]:
         """Each fill word's pieces."""
-        return [self.pieces(f" {word}") if word else () for word in self.words]
+        return [self.pieces(self._readable(f" {word}")) if word else () for word in self.words]
 
     def masked_pieces(self, sentence: Sentence) -> list[int]:
-        """The sentence as the encoder reads it, with one mask for each flagged word."""
+        """The sentence as the encoder reads it, with one mask for each flagged word.
+
+        Tokenizers split at spaces first, so encoding from one space to the next, which can be cached, gives
+        the pieces of the whole stretch between two masks.
+        """
         parts: list[str | None] = []
         for word, masked in zip(sentence.words, sentence.flags, strict=True):
-            text = None if masked else self._read(tuple(word))
-            if text and parts and parts[-1] and text.strip() in self._form.clitics:
-                parts[-1] += text.strip()  # the encoder knows "didn't", not "did n't"
+            text = None if masked else self._readable(self._read(tuple(word)))
+            # The encoder knows "didn't", not "did n't".
+            if text and parts and parts[-1] and (text[0] != " " or text.strip() in self._form.clitics):
+                parts[-1] += text.strip()
             else:
                 parts.append(text)
         mask = (self.scheme.mask,)
@@ -119,9 +136,10 @@ class Lexicon:
     def _read_uncached(self, word: tuple[int, ...]) -> str:
         return " " * self._subwords.is_spaced(word) + self._subwords.decode(word)
 
+    def _readable(self, word: str) -> str:
+        return f" {_A_NUMBER}" if word.strip() == self._form.number_placeholder else word
+
     def _pieces_uncached(self, text: str) -> tuple[int, ...]:
-        if text.strip() == self._form.number_placeholder:
-            text = f" {_A_NUMBER}"
         return tuple(self._tokenizer.encode(text, add_special_tokens=False).ids)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from fairseq import criterions
 
+from ...data.datasets import SizedDataset
 from ...data.prepared import PreparedFolder
 from ...data.preprocessor import Analyser, load_subwords, save_subwords
 from ...errors import InputError
@@ -20,7 +21,7 @@ from ..protocol import Method, Options
 from . import DEFAULT_ENCODER, DESCRIPTION
 from .encoder import load_encoder
 from .infiller import InfillConfig, Infiller
-from .lexicon import InfillDataset
+from .lexicon import InfillDataset, Lexicon
 from .rewriter import InfillRewriter
 from .soft_sampling import PHASE_COSTS, InfillObjective, SoftSamplingCriterion
 
@@ -70,12 +71,13 @@ class MaskAndInfill(Method):
     def settle_options(self, args: Namespace, prepared: PreparedFolder, resumed: Checkpoint | None) -> None:
         _refuse_adversarial_options(args)
         run_length.keep_schedule(args, resumed)
-        if resumed:  # it holds the whole encoder, so the hub is not asked
-            args.init_generator = str(resumed.path)
+        start = resumed
         if args.init_generator:
-            _follow(args, read_checkpoint(Path(args.init_generator), prepared))
+            start = read_checkpoint(Path(args.init_generator), prepared, weights=False)
+        if start:
+            _follow(args, start)
         apply_preset(args, PRESETS)
-        per_epoch = run_length.reconstruction_epoch(args, prepared)
+        per_epoch = run_length.settle_epochs(args, _examples_to_count(args, prepared, start), resumed)
         if args.preset == "paper":
             updates, rounds_share = _PAPER_EPOCHS[0] * per_epoch, _PAPER_EPOCHS[1] / sum(_PAPER_EPOCHS)
             fill(args, rounds=_PAPER_EPOCHS[1] * per_epoch)
@@ -86,6 +88,8 @@ class MaskAndInfill(Method):
             args, per_epoch, updates, rounds_share=rounds_share, warmup_is_given=True
         )
         run_length.settle_intervals(args, per_epoch, least=150)
+        if resumed:  # it holds the whole encoder, so the hub is not asked
+            args.init_generator = str(resumed.path)
 
     def budget_rules(self, args: Namespace, prepared: PreparedFolder) -> BudgetRules:
         sentences = sum(prepared.counts(args.train_subset))
@@ -124,6 +128,15 @@ class MaskAndInfill(Method):
         preprocessor = analyser.with_subwords(load_subwords(folder))
         network = Infiller(InfillConfig.from_dict(exported_config(folder)), preprocessor)
         return InfillRewriter(with_exported_weights(network, folder, device), preprocessor, engine)
+
+
+def _examples_to_count(args: Namespace, prepared: PreparedFolder, start: Checkpoint | None) -> SizedDataset:
+    """Only --max-tokens needs their real sizes, which are in the encoder's pieces."""
+    if args.max_tokens is None:
+        return run_length.plain_sentences(args, prepared)
+    scheme = InfillConfig.from_dict(start.config).scheme if start else load_encoder(args.encoder)[1]
+    lexicon = Lexicon(scheme, [], prepared.preprocessor)
+    return InfillDataset(prepared.split(args.train_subset), noise_of(args), args.seed, lexicon)
 
 
 def _refuse_adversarial_options(args: Namespace) -> None:

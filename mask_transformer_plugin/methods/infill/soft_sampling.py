@@ -110,9 +110,8 @@ class SoftSamplingCriterion(StyleTransferCriterion):
             log |= {"style_loss": attribute.item(), "style_count": len(styles)}
             loss = infill_loss(loss, attribute, self.eta)
             if self.overuse:
-                loss = loss + self.overuse * self._overuse(
-                    logits[1], wanted[1][sample["flags"].nonzero()[:, 0]]
-                )
+                targets = wanted[1][sample["flags"].nonzero()[:, 0]]
+                loss = loss + self.overuse * self._overuse(logits[1], targets, sample.get("is_dummy", False))
         return loss, sample["nsentences"], log | {"loss": loss.item()}
 
     def attribute_loss(self, sample: Batch, logits: Tensor, targets: Tensor) -> Tensor:
@@ -120,10 +119,12 @@ class SoftSamplingCriterion(StyleTransferCriterion):
         fills = soft_sample(logits, self.temperature)
         return classification_loss(self.classifier.eval()(sample["words"], sample["flags"], fills), targets)
 
-    def _overuse(self, logits: Tensor, targets: Tensor) -> Tensor:
+    def _overuse(self, logits: Tensor, targets: Tensor, is_dummy: bool) -> Tensor:
         """logits [masks, words], targets [masks]."""
         fills = logits.float().softmax(dim=-1)
-        sums = torch.zeros_like(self.shares, dtype=fills.dtype).index_add_(0, targets, fills.detach())
+        sums = torch.zeros_like(self.shares, dtype=fills.dtype)
+        if not is_dummy:
+            sums.index_add_(0, targets, fills.detach())
         if torch.distributed.is_available() and torch.distributed.is_initialized():
             torch.distributed.all_reduce(sums)  # data parallel shares gradients, but not buffers
         masks = sums.sum(dim=1)

@@ -24,6 +24,8 @@ DESCRIPTION = Description(
     architectures=tuple(ARCHITECTURES),
     criterion="style_discriminator",
     load=_load,
+    own_options=("reconstruction_weight", "discriminator_init", "train_subset", "ddp_backend"),
+    has_fairseq_search=True,
     flags={
         "arch": {
             "choices": ARCHITECTURES,

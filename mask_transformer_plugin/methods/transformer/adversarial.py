@@ -114,13 +114,19 @@ class AdversarialObjective(Objective):
         return Schedule.from_options(self._options)  # --minutes changes it during the run
 
     def begin(self, update: int, train: Any) -> dict[str, Any]:
-        if update == self._schedule.reconstruction_updates and self._starts_from_encoder:
+        if self._copies_encoder(update):
             self.criterion.discriminator.start_from(self.network.encoder)
         phase = self._schedule.phase(update)
         # The frozen network runs without dropout.
         self.network.train(phase is not Phase.DISCRIMINATOR)
         self.criterion.train(phase is not Phase.GENERATOR)
         return {"phase": phase}
+
+    def _copies_encoder(self, update: int) -> bool:
+        return self._starts_from_encoder and update == self._schedule.reconstruction_updates
+
+    def replaced_parameters(self, update: int) -> Iterable[nn.Parameter]:
+        return self.criterion.parameters() if self._copies_encoder(update) else ()
 
     def frozen_parameters(self, update: int) -> Iterable[nn.Parameter]:
         frozen = self.network if self._schedule.phase(update) is Phase.DISCRIMINATOR else self.criterion

@@ -67,15 +67,17 @@ class MaskTransformer(Method):
 
     def settle_options(self, args: Namespace, prepared: PreparedFolder, resumed: Checkpoint | None) -> None:
         sizes = asdict(ARCHITECTURES[args.arch])
-        fill(args, **{name: size for name, size in sizes.items() if name != "dropout"})
+        del sizes["dropout"]
+        fill(args, **sizes)
+        if resumed:
+            resumed.check_same(args, *sizes)
         run_length.keep_schedule(args, resumed)
         warmup_is_given = args.discriminator_warmup_updates is not None
         check_at_least(args, "discriminator_steps", 1)
         apply_preset(args, presets(num_styles=len(prepared.styles), embed_dim=args.embed_dim))
-        per_epoch = run_length.reconstruction_epoch(args, prepared)
-        updates = max(
-            per_epoch, min(2000, 30 * per_epoch)
-        )  # one epoch of a large corpus; more of a small one
+        per_epoch = run_length.settle_epochs(args, run_length.plain_sentences(args, prepared), resumed)
+        # One epoch of a large corpus, and more of a small one.
+        updates = max(per_epoch, min(2000, 30 * per_epoch))
         run_length.settle_two_stages(
             args, per_epoch, updates, rounds_share=0.25, warmup_is_given=warmup_is_given
         )

@@ -1,16 +1,13 @@
 """The editor under fairseq's own commands. All but torchrun run in this process, to save time."""
 
-import io
 import math
 import socket
-import sys
 from itertools import islice
 
 import pytest
 import torch
-from fairseq import checkpoint_utils
 from fairseq_cli import generate, interactive, train
-from support import PLUGIN, ROOT, TASK, build_trainer, parse_training, run, same_weights, tagged
+from support import PLUGIN, ROOT, build_trainer, parse_training, run, same_weights, stock, tagged
 from tiny_editor import OPPOSITES, PAIRS, PREPARED, STORED_EDITOR, STYLES, pairs_file
 
 from mask_transformer_plugin.errors import InputError
@@ -22,16 +19,6 @@ from mask_transformer_plugin.search.options import SearchOptions
 pytestmark = pytest.mark.usefixtures("quick_runs")
 
 EDITOR = ["--arch", "mask_editor", "--valid-transfers", 2, "--cpu"]
-
-
-def stock(command, *arguments, stdin=""):
-    vars(checkpoint_utils.save_checkpoint).pop("best", None)  # an earlier run's
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(sys, "argv", list(map(str, ["fairseq", PREPARED, *TASK, *arguments])))
-        patch.setattr(sys, "stdin", io.StringIO(stdin))
-        patch.setattr(sys, "stdout", printed := io.StringIO())
-        command.cli_main()
-    return printed.getvalue()
 
 
 @pytest.fixture(scope="module")

@@ -86,6 +86,17 @@ def test_text_that_looks_like_the_mask_token_stays_text(folder, tiny_encoder):
     assert lexicon.scheme.mask not in lexicon.pieces(" [MASK]")
 
 
+def test_a_stretch_between_masks_is_encoded_whole_in_a_script_without_spaces(folder, tiny_encoder):
+    from tokenizers import Tokenizer, models, pre_tokenizers
+
+    pieces = ["<unk>", "▁", *"料理はとても悪い。", "▁料理", "とても"]  # split as XLM-R does
+    tokenizer = Tokenizer(models.Unigram([(piece, -1.0) for piece in pieces], unk_id=0))
+    tokenizer.pre_tokenizer = pre_tokenizers.Metaspace()
+    scheme = replace(load_encoder(str(tiny_encoder))[1], tokenizer=tokenizer.to_str(), mask=len(pieces))
+    found = Lexicon(scheme, [], folder.preprocessor).masked_pieces(sentence(folder, "料理はとても悪い。", 6))
+    assert [[*pieces, "<mask>"][at] for at in found] == "▁料理 は とても <mask> ▁ い 。".split()
+
+
 @pytest.mark.parametrize("order", ["one-by-one", "together"])
 @pytest.mark.parametrize("sampling", [{}, {"temperature": 50.0}])
 def test_fills_are_whole_corpus_words_and_the_rest_is_untouched(folder, tiny_encoder, order, sampling):
@@ -166,6 +177,18 @@ def test_soft_sampling_moves_the_upper_layers_and_not_the_classifier(prepared_th
     model.zero_grad()
     criterion.attribute_loss(batch, model(**batch["net_input"])[0], (styles + 1) % 3).backward()
     assert model.attributes.grad.abs().sum() > 0
+
+
+def test_a_process_with_no_batch_left_learns_nothing_from_its_dummy_batch(prepared_three, tiny_encoder):
+    trainer, batches = build_trainer(prepared_three, *SOFT_SAMPLING, model=tiny_infill(tiny_encoder))
+    for _ in range(2):
+        trainer.train_step([next(batches)])
+    trainer.task.load_dataset("valid")
+    trainer.get_valid_iterator("valid")  # fairseq's dummy batch is now one of these
+    shares = trainer.get_criterion().shares.clone()
+    trainer.train_step([{}])
+    assert trainer.get_num_updates() == 3
+    assert shares.any() and trainer.get_criterion().shares.equal(shares)
 
 
 def test_the_settings_of_mask_and_infill_are_available_by_name(prepared):
