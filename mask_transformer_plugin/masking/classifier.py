@@ -74,6 +74,7 @@ class AttentionClassifier(nn.Module):
         rows = [[find(key, UNKNOWN) for key in keys] or [UNKNOWN] for keys in sentences]
         return pad_tokens(rows, PADDING).to(self.embedding.weight.device)
 
+    @torch.autocast("cpu", enabled=False)  # a CPU with AVX2 alone has no LSTM kernel for bf16
     def hidden_states(self, ids: Tensor) -> Tensor:
         """Equation 1. ids [batch, words] -> [batch, words, 2 * dim]."""
         embedded = self.embedding(ids)

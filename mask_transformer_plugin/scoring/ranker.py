@@ -39,6 +39,7 @@ class StyleLanguageModel(nn.Module):
             dim, vocabulary_size, cutoffs, div_value=2, head_bias=True
         )
 
+    @torch.autocast("cpu", enabled=False)  # a CPU with AVX2 alone has no LSTM kernel for bf16
     def forward(self, ids: Tensor, styles: Tensor) -> Tensor:
         """ids [batch, words], styles [batch] -> log-probabilities [batch, words + 1].
 
