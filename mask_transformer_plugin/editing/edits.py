@@ -1,5 +1,6 @@
 """Turning the generator's output into edits of the user's own text."""
 
+from bisect import bisect_left
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
@@ -105,6 +106,13 @@ def _keeps_markup(passage: Passage, edits: list[Edit]) -> bool:
         return True
     source = passage.source
     start, end = max(0, passage.words[0].start - _NEARBY), passage.words[-1].end + _NEARBY
+    everywhere = find_markup(source)
+    # Cut in two, a code block's closing fence would open one.
+    first, last = (bisect_left(everywhere, at, key=lambda each: each.start) for at in (start, end))
+    if first and start < everywhere[first - 1].end <= passage.words[0].start:
+        start = everywhere[first - 1].end
+    if last:
+        end = max(end, everywhere[last - 1].end)
     return _structure(source[start:end]) == _structure(apply_edits(source, edits, start, end))
 
 

@@ -60,7 +60,7 @@ def _splits_address(change: Change, passage: Passage, kept: Collection[int]) -> 
 
 def _with_whole_cannot(changes: list[Change], passage: Passage) -> list[Change]:
     """The corpus has "can not" for "cannot", which is read and written as one word."""
-    words, (can, negation), added = passage.words, english.CANNOT, set()
+    words, (can, negation), added = passage.words, english.CANNOT, set[int]()
     if not any(word_key(word.text) == can for word in chain(words, *(each.new for each in changes))):
         return changes
     taken = {at for change in changes for at in range(change.first, change.last)}

@@ -23,6 +23,7 @@ from .rewriter import Rewriter
 
 _REQUESTS_AT_ONCE = 1024  # bounds the memory for their candidates
 _FILLS_IN_PLAIN_DECODING = 8  # so that one is likely to be well-formed
+_SPARE_REPETITIONS = 3  # in plain decoding; more are a loop: "great food and great food and great food"
 
 
 class Hypothesis(NamedTuple):
@@ -110,10 +111,16 @@ class MaskFillingRewriter(Rewriter):
         candidates: list[list[Candidate]] = [[] for _ in requests]
         for index, hypotheses in zip(free, found, strict=True):
             request, masks = cases[index]
-            candidates[index] = [c for c in self._candidates(hypotheses, masks) if request.allows(c.keys)]
+            most_repetitions = repetitions(request.keys) + _SPARE_REPETITIONS if options.retry else math.inf
+            candidates[index] = [
+                candidate
+                for candidate in self._candidates(hypotheses, masks)
+                if request.allows(candidate.keys) and repetitions(candidate.keys) <= most_repetitions
+            ]
         if not options.retry:
             return candidates
-        # A plain search may change any word. With marked spans or a broken constraint, only masks are filled.
+        # A plain search may change any word. After a loop or a broken constraint, or with marked spans,
+        # only masks are filled.
         again = [index for index, own in enumerate(candidates) if not own and cases[index][1].words]
         for index, fills in zip(again, self.fill([cases[index] for index in again], options), strict=True):
             candidates[index] = fills

@@ -12,7 +12,7 @@ from ..data.preprocessor import Analyser
 from ..text import english
 from ..text.compounds import find_compounds, is_disguised
 from ..text.marked_spans import Span
-from ..text.markup import blank, find_markup
+from ..text.markup import NUMBER_PLACEHOLDER, blank, find_markup
 from ..text.quantities import find_quantities
 from ..text.words import is_punctuation, is_symbol, word_key
 from .candidates import Request
@@ -25,7 +25,18 @@ _ADDRESS = regex.compile(
     """,
     regex.VERBOSE,
 )
-_MAY_HAVE_ADDRESS = re.compile(r"[@#]|://|\.\w")
+_MAY_HAVE_ADDRESS = re.compile(r"[@#\[{%/]|[.:]\w|--\w|[^\W_]_[^\W_]")
+# What a program reads, though no parser of ours finds it.
+_IDENTIFIER = regex.compile(
+    rf"""
+      \[ (?!\s) [^\[\]\n\p{{Sentence_Terminal}}]{{1,80}} \]  # a link that another line may define; [b]
+    | \$? \{{ [^\s{{}}]{{1,80}} \}} | \{{[{{%] .{{1,80}}? [%}}]\}} | (?<![\w%]) % (?: \(\w+\) | \d\$ )? [sd]\b
+    | (?<![\w:]) :[a-z][\w+-]*+: (?!\w)                   # an emoji's name
+    | (?<!\S) (?: --[a-z][\w-]*+ (?<!--) | (?: [\w.-]++ / ){{2,}}+ (?!\w) )  # an option; a folder
+    | \b (?!{NUMBER_PLACEHOLDER}\b) [A-Za-z\d]++ (?: _[A-Za-z\d]++ )+
+    """,
+    regex.VERBOSE,
+)
 _TWO_WORDS = regex.compile(r"(\p{L}+)\.(\p{L}+)")
 _MIXED_CASE = regex.compile(r"\p{Lu}?\p{Ll}+\p{Lu}\p{Ll}+")  # McCoy, iPhone
 _RARE = -9.0  # the log of a word's share of the corpus: about one in 8,000
@@ -43,12 +54,13 @@ class Protection:
         self._is_english = analyser.form.is_english or is_common
 
     def addresses(self, text: str) -> list[Span]:
-        """Web and e-mail addresses, file names, @handles and #tags."""
+        """Web and e-mail addresses, file names, @handles, #tags, {placeholders} and other identifiers."""
         if not _MAY_HAVE_ADDRESS.search(text):
             return []
         # An address in a tag does not reach the word after the tag.
         prose = blank(text, (each for each in find_markup(text) if text[each.start] not in "*_~&"), " ")
-        return [match.span() for match in _ADDRESS.finditer(prose) if not self._lacks_space(match)]
+        addresses = (match for match in _ADDRESS.finditer(prose) if not self._lacks_space(match))
+        return [match.span() for match in (*addresses, *_IDENTIFIER.finditer(prose))]
 
     def facts(self, request: Request, *, with_ratings: bool) -> set[int]:
         """Names, abbreviations, dates, and amounts with their units."""
@@ -168,14 +180,14 @@ class _Sentence:
         return not any(map(self._has_strong_style, run))
 
     def _is_subject(self, run: range) -> bool:
-        """Whether it opens the sentence, before a verb. A single word must be rare, or it may be any noun."""
+        """Whether it opens the sentence, before a verb. "Bill was" cannot be told from "Soup was"."""
         following = self._keys[run.stop] if run.stop < len(self._keys) else ""
         if run.start or following.removesuffix(english.NOT) not in english.AFTER_SUBJECT:
             return False
         if not self._is_capitalised(0) or any(map(self._has_strong_style, run)):
             return False
         is_plural = following.removesuffix(english.NOT) in english.AFTER_PLURAL  # "Idiots are"
-        return len(run) > 1 or (self.is_rare(0) and not is_plural)
+        return len(run) > 1 or not is_plural
 
     def _is_capitalised(self, at: int) -> bool:
         typed = self.typed[at]

@@ -37,10 +37,12 @@ _GLUED_START = regex.compile(
     rf"(?<![/@=]\S{{0,80}})(?:\p{{Lu}}(?:\p{{Ll}}|\s|'|\p{{Lu}}{{4}})|{_GLUED_OPENER})"
 )
 _PAUSE = regex.compile(r"[\s\0]*(?:\.{2,}|…+|\.(?: \.)+)[\s\0]*")
+_LIST_MARK = regex.compile(r"\s*(?:[A-Za-z]|[ivx]{2,4}|[IVX]{2,4})[.)]\s+")
 # Bullets, emoji, stars and "a)" before a sentence. Not its own quotes, nor the sign of "$5", "-5" or "#tag".
 _ORNAMENT = regex.compile(
     r"""
-      (?: \(? (?: \d{1,2} | \p{L} ) \) (?=\s)
+      (?: [A-Za-z] \. (?=\s) )?
+      (?: \(? (?: \d{1,2} | \p{L} ) \) (?=\s) | \(? (?: [ivx]{2,4} | [IVX]{2,4} ) [.)] (?=\s)
         | (?! (?: [\p{Ps}\p{Pi}\p{Sc}"'`¿¡]+ | [#@] ) \s ) [^\w\s]++ (?=\s)
         | (?! [-+.~<>]\d | <\S ) [^\p{L}\p{N}_\s\p{Ps}\p{Pi}\p{Sc}"'`¿¡#@▁]
         | \s
@@ -114,7 +116,7 @@ def _sentence_starts(line: str) -> list[int]:
         if not (following := _LETTER.search(line, end)):
             break
         letter = following.start()
-        if not (previous := _LAST_LETTER.search(line, 0, end)):
+        if not (previous := _LAST_LETTER.search(line, 0, end)) or _LIST_MARK.fullmatch(line, 0, letter):
             continue
         between = previous.end(), letter
         if line[letter].islower() and _QUOTED_END.search(line, *between):  # "Help!" is a film

@@ -120,6 +120,13 @@ def test_the_prose_of_a_document_is_edited_and_its_code_is_not(source, form):
     assert ("so good" in text) == ("`" not in source and "<code>" not in source)
 
 
+@pytest.mark.parametrize("block", ["```\n{}```", "<pre>\n{}</pre>", "<!--\n{}-->"])
+def test_prose_beside_a_long_code_block_is_edited(block):
+    code = block.format("so `cold\n" * 60)
+    source = f"{code}\n\nso cold\n\n{code}"
+    assert apply_edits(source, edits_of(source, [None, "good"], PROSE)) == f"{code}\n\nso good\n\n{code}"
+
+
 @given(joined(st.sampled_from(PLAIN + SPLIT_UP), most=6), fates, forms)
 def test_no_edit_starts_or_ends_inside_a_word(words, fates, form):
     source = f"So {words} today"

@@ -7,6 +7,7 @@ import pytest
 from support import STORED
 
 from mask_transformer_plugin import StyleTransfer
+from mask_transformer_plugin.search.mask_filling import Hypothesis
 
 MODELS = {
     "yelp": "yelp",
@@ -20,6 +21,8 @@ PROTECTED = [
     '«<div class="bad" data-x>»The room was dirty.«</div>»',
     "The soup «<code>was awful</code>» and cold.",
     "The [menu«][terrible]» and the [soup«](a.html 'so bad')» were awful.",
+    "See the «[terrible menu]» of «{bad}», it was awful.",
+    "«iv. »Awful soup.",
     "«> »Never again.",
     "«- »Never again.",
     "«12. »Awful soup.",
@@ -68,6 +71,17 @@ def test_markup_names_and_amounts_survive(name, decoding):
         before, *parts = (part.partition("»")[0] for part in case.split("«"))
         assert all(part in text for part in parts), text
         assert before or parts == ["KFC"] or text.startswith(parts[0]), text
+
+
+def test_a_plain_search_that_loops_is_tried_again_within_the_masks(shipped, monkeypatch):
+    rewriter = shipped._rewriter
+    loop = rewriter.preprocessor.form.words("great food and " * 5)
+    tokens = [token for word in loop for token in rewriter.preprocessor.subwords.encode(word)]
+    monkeypatch.setattr(
+        rewriter, "plain_search", lambda _: lambda sentences, _: [[Hypothesis(tokens, 0)] for _ in sentences]
+    )
+    (result,) = shipped.transfer(["Terrible food"], "pos", source_style="neg", decoding="plain")
+    assert result.edits and result.text.count("food") == 1
 
 
 def test_a_leading_symbol_does_not_change_the_edit(shipped):

@@ -28,6 +28,13 @@ def kept(analyser, text, *, protect=False, **lists):
     ("text", "expected"),
     [
         ("KFC was awful.", "KFC"),
+        ("Bill was rude.", "Bill"),
+        ("See the [terrible menu], it is bad.", "[terriblemenu]"),
+        ("[The food was bad.] So [ sic ] bad", ""),
+        ("Bad {name}, {{ bad }}, ${bad} and %s", "{name}{{bad}}${bad}%s"),
+        ("So bad :angry: and rude: no", ":angry:"),
+        ("Run bad_food --no-bad in bad/old/ now", "bad_food--no-badbad/old/"),
+        ("Rude/slow/cold--bad -- awful", ""),
         ("Omar was rude to Dr. Best.", "OmarDrBest"),
         ("We ate at Bad Daddy's and it was bland.", "BadDaddy's"),
         ("We waited two and a half hours on Friday.", "twoandahalfhoursFriday"),

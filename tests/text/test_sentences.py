@@ -90,6 +90,8 @@ def test_the_parts_of_any_line_hold_each_word_once_and_are_short(text, longest):
         ("It broke in minutes.MAJOR PROBLEMS!!", ["It broke in minutes.", "MAJOR PROBLEMS!!"]),
         ("It was bad.we left.", ["It was bad.", "we left."]),
         ("See amazon.it or error.log now.", ["See amazon.it or error.log now."]),
+        ("iv. Bad soup.\nB. Bad tea.\n(iii) Bad egg.", ["Bad soup.", "Bad tea.", "Bad egg."]),
+        ("---\ntitle: Bad soup\n---\n# Bad tea", ["Bad tea"]),
         ("> - 😡 Bad soup. $5 is a lot.", ["Bad soup.", "$5 is a lot."]),
     ],
 )

@@ -31,6 +31,8 @@ _LITERAL = re.compile(
     """,
     re.VERBOSE,
 )
+FRONT_MATTER_START = re.compile(r"--- *\r?\n[a-z_][\w-]*:(?!\S)")  # YAML, before a Markdown page
+FRONT_MATTER_END = re.compile(r"^(?:---|\.\.\.) *(?=\r?$)", re.MULTILINE)
 _PUNCTUATION = ";"  # to Markdown, what has been found is a mark with no meaning
 _LONG = 1000  # characters
 
@@ -44,6 +46,9 @@ def find_markup(text: str) -> Sequence[Markup]:
 
 
 def _parse(text: str) -> Sequence[Markup]:
+    if FRONT_MATTER_START.match(text) and (closing := FRONT_MATTER_END.search(text, 1)):
+        front = Markup(0, closing.end(), Kind.BLOCK)
+        return (front, *_parse(blank(text, [front], "\n")))
     found = list(find_html(text)) if "<" in text else []
     rest = blank(text, found, _PUNCTUATION)
     literals = [
