@@ -124,7 +124,7 @@ def _between_marks(change: Change, passage: Passage) -> Change | None:
 
 
 def without_debris(changes: list[Change], passage: Passage, kept: Collection[int]) -> list[Change]:
-    """A deletion takes with it the comma that would dangle, and the quotes or brackets that it empties."""
+    """A deletion takes with it a comma or slash that would dangle, and quotes or brackets left empty."""
     while True:
         for number, change in enumerate(changes):
             if not change.new and (wider := _with_debris(change, passage, kept)):
@@ -132,6 +132,13 @@ def without_debris(changes: list[Change], passage: Passage, kept: Collection[int
                 break
         else:
             return changes
+
+
+def _is_slash(index: int, passage: Passage) -> bool:
+    """One that joins two words: "rude/slow"."""
+    if not 0 < index < len(passage.words) - 1 or passage.words[index].text != "/":
+        return False
+    return not (_is_spaced(index, passage) or _is_spaced(index + 1, passage))
 
 
 def _with_debris(change: Change, passage: Passage, kept: Collection[int]) -> Change | None:
@@ -142,7 +149,12 @@ def _with_debris(change: Change, passage: Passage, kept: Collection[int]) -> Cha
     opens = not left or (left in _PAIRS and (left != '"' or is_quoted))
     closes = not right or (right in _PAIRS.values() and (right != '"' or is_quoted))
     starts, ends = opens or _SENTENCE_END.fullmatch(left), _SENTENCE_END.fullmatch(right)
-    if opens and left and _PAIRS[left] == right:
+    then_spaced = None
+    if _is_slash(last, passage) and not _is_slash(first, passage):
+        last, then_spaced = last + 1, not first or _is_spaced(first, passage)
+    elif _is_slash(first - 1, passage) and not _is_slash(last - 1, passage):
+        first -= 1
+    elif opens and left and _PAIRS[left] == right:
         first, last = first - 1, last + 1
     elif _SEPARATOR.fullmatch(left) and (closes or ends):
         first -= 1
@@ -154,4 +166,5 @@ def _with_debris(change: Change, passage: Passage, kept: Collection[int]) -> Cha
     parts = {at for compound in find_compounds(passage.source, words) for at in compound.words}
     if any(at in kept or at in parts for at in taken) or last - first == len(words):
         return None
-    return replace(change, first=first, last=last, then_spaced=_is_spaced(last, passage))
+    then_spaced = _is_spaced(last, passage) if then_spaced is None else then_spaced
+    return replace(change, first=first, last=last, then_spaced=then_spaced)

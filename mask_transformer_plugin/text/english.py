@@ -41,7 +41,8 @@ NUMBER_WORD = (
 )
 VAGUE_NUMBER_WORD = "zero|one|half"  # numbers only before a unit, unlike in "no one" and "zero flavour"
 NUMBER_JOINT = " (?:and a|and|to|or) "
-AN_AMOUNT = "(?:half )?an hour(?: and a half)?"
+SPAN_OF_TIME = "minute|hour|week|month|year"
+AN_AMOUNT = f"(?:half )?an? (?:(?:few|couple(?: of)?) )?(?:{SPAN_OF_TIME})s?(?: and a half)?"
 UNIT = (
     "[ -](?:more |whole |full )?(?:"
     "(?:sec|second|min|minute|hr|hour|day|night|week|month|yr|year|time|dollar|buck|cent|euro|pound|lb|ounce"

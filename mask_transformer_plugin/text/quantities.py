@@ -41,8 +41,8 @@ _ENGLISH = regex.compile(
 _SIGN = re.compile(r"[\d_\xb2-\xbe\u2150-\u218f\u3007\u4e00-\u9fff]")
 _LATIN = re.compile("[a-z]+")
 _ENGLISH_SIGNS = frozenset(
-    "|".join([english.NUMBER_WORD, english.VAGUE_NUMBER_WORD, english.DATE_WORD, "hour"]).split("|")
-)
+    "|".join([english.NUMBER_WORD, english.VAGUE_NUMBER_WORD, english.DATE_WORD]).split("|")
+).union(unit + ending for unit in english.SPAN_OF_TIME.split("|") for ending in ("", "s"))
 
 
 class Quantity(NamedTuple):

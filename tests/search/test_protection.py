@@ -28,6 +28,7 @@ def kept(analyser, text, *, protect=False, **lists):
     ("text", "expected"),
     [
         ("KFC was awful.", "KFC"),
+        ("It broke in a week, after a few hours.", "aweekafewhours"),
         ("Bill was rude.", "Bill"),
         ("See the [terrible menu], it is bad.", "[terriblemenu]"),
         ("[The food was bad.] So [ sic ] bad", ""),
