@@ -31,7 +31,7 @@ setup(
     packages=find_packages(include=["mask_transformer_plugin*"]),
     package_data={
         "mask_transformer_plugin": ["shipped/*/*"],
-        "mask_transformer_plugin.methods.editor": ["acceptance.json"],
+        "mask_transformer_plugin.search": ["acceptance.json"],
         "mask_transformer_plugin.reporting": ["page.html", "page.css", "page.js"],
     },
     install_requires=[

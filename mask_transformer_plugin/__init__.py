@@ -15,7 +15,8 @@ from .errors import InputError
 
 if TYPE_CHECKING:
     from .editing.edits import Edit
-    from .inference.api import Result, StyleTransfer
+    from .inference.api import StyleTransfer
+    from .inference.results import Result
 
 __all__ = ["Edit", "InputError", "Result", "StyleTransfer"]
 
@@ -28,10 +29,10 @@ def __getattr__(name: str) -> Any:
         placeholder = logging.NullHandler()
         logging.root.addHandler(placeholder)
         try:
-            from .inference import api
+            from .inference import api, results
         finally:
             logging.root.removeHandler(placeholder)
-        return getattr(api, name)
+        return next(getattr(home, name) for home in (api, results) if hasattr(home, name))
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

@@ -1,11 +1,11 @@
-"""Fit the editor's estimate of acceptance to blind ratings of valid outputs.
+"""Fit the estimate of acceptance, which is `quality`, to blind ratings of valid outputs.
 
-  candidates MODEL CORPUS OUT   write a sample of CORPUS's valid split and an editor's best few rewrites of
+  candidates MODEL CORPUS OUT   write a sample of CORPUS's valid split and a model's best few rewrites of
                                 it, as a corpus and as systems for `mask-transformer ratings write`
-  fit PURPOSE MODEL=MARKS...    fit to the `--marks` tables of such studies, each with the model that wrote
+  fit MODEL=MARKS...            fit to the `--marks` tables of such studies, each with the model that wrote
                                 it, and store the weights in the package
 
-PURPOSE is `reranking`, or `mining` for the filter of a teacher's rewrites, whose MODEL is a masked one.
+Editors, masked models and masked models with a table of substitutions each have their own weights.
 """
 
 import argparse
@@ -19,35 +19,41 @@ import numpy as np
 import torch
 
 from mask_transformer_plugin import StyleTransfer
-from mask_transformer_plugin.corpus.corpus import read_corpus
+from mask_transformer_plugin.evaluation.joint.regression import fit_logistic
+from mask_transformer_plugin.files.input_file import read_lines
 from mask_transformer_plugin.files.storage import write_json, write_text
 from mask_transformer_plugin.inference.model_folder import find_model, load_model
 from mask_transformer_plugin.inference.pipeline import read_sentences
-from mask_transformer_plugin.methods.editor import scorer
 from mask_transformer_plugin.methods.editor.dataset import Example, Rewrite, collate
 from mask_transformer_plugin.methods.editor.objective import rewriting_loss
 from mask_transformer_plugin.nn.batching import map_by_length
+from mask_transformer_plugin.search import reranking
 from mask_transformer_plugin.search.candidates import Candidate
-from mask_transformer_plugin.search.reranking import BIAS, QUESTIONS, corpus_features
+from mask_transformer_plugin.search.reranking import BIAS, QUESTIONS, log_acceptance
 from mask_transformer_plugin.text.form import as_prose
 from mask_transformer_plugin.text.words import word_keys
 
-FEATURES = {  # those that can bear on each question; the last few only the editor has
-    "style": "style_log_odds residual_in_context residual_by_counts new_word_style words_lost "
-    "encoder_log_odds worst_token edits_left log_probability",
-    "meaning": "overlap content_lost content_added words_lost words_added similarity log_probability",
-    "fluency": "fluency_change worst_word_change repetitions words_added residual_in_context similarity "
-    "repeated_words edits_left log_probability",
+_MASKED = {  # those that can bear on each question
+    "style": "style_log_odds residual_in_context residual_by_counts new_word_style words_lost",
+    "meaning": "overlap content_lost content_added words_lost words_added similarity",
+    "fluency": "fluency_change worst_word_change repetitions repeated_words words_added residual_in_context "
+    "similarity",
 }
-RIDGE, FOLDS = 3.0, 5
+_TABLE = "edit_log_probability worst_edit needless best_lost worst_token edits_left length"
+FEATURES = {
+    "masked": _MASKED,
+    "taught": {question: f"{names} {_TABLE}" for question, names in _MASKED.items()},
+    "editor": _MASKED,
+}
+PENALTY, FOLDS = 3.0, 5
 
 
 def write_candidates(args):
-    corpus, model = read_corpus([args.corpus]), StyleTransfer.load(args.model)
-    for source, target in (corpus.styles, corpus.styles[::-1]):
+    model = StyleTransfer.load(args.model)
+    for source, target in (model.styles, model.styles[::-1]):
         if args.to not in (None, target):
             continue
-        distinct = list(dict.fromkeys(corpus.splits["valid"][source]))
+        distinct = list(dict.fromkeys(read_lines(args.corpus / f"valid.{source}.txt")))
         texts = random.Random(args.seed).sample(distinct, args.sentences)
         write_text(args.out / "corpus" / f"valid.{source}.txt", "\n".join(texts) + "\n")
         results = model.transfer(texts, target, source_style=source, nbest=args.nbest)
@@ -80,9 +86,9 @@ def with_scores(network, cases):
     ]
 
 
-def rated_features(purpose, model, marks):
-    """A row for each distinct rewrite: its source, its features and its three answers."""
-    rewriter = load_model(find_model(model)).rewriter
+def rated_features(model, marks):
+    """The kind of weights, and a row for each distinct rewrite: its source, features and three answers."""
+    rewriter = load_model(find_model(model), engine="auto").rewriter
     analyser, cases = rewriter.analyser, []
     with open(marks, encoding="utf-8", newline="") as file:
         rows = list({(row["source"], row["output"]): row for row in csv.DictReader(file)}.values())
@@ -93,42 +99,30 @@ def rated_features(purpose, model, marks):
         ((request,),) = read_sentences(analyser, [row["source"]], source, longest=None, scored=False)
         request, text = request._replace(target=target), row["output"]
         cases.append((request, Candidate(text, tuple(word_keys(analyser.form.words(text))))))
-    found = (
-        rewriter.reranker.features(with_scores(rewriter.network, cases))
-        if purpose == "reranking"
-        else corpus_features(cases, analyser.scorers)
-    )
-    return [
+    estimator = rewriter.estimator
+    found = estimator.features(with_scores(rewriter.network, cases) if estimator.kind == "editor" else cases)
+    return estimator.kind, [
         (row["source"], own, [int(row[q]) for q in QUESTIONS]) for row, own in zip(rows, found, strict=True)
     ]
 
 
-def design(rows, names):
-    return np.array([[1.0, *(features[name] for name in names)] for _, features, _ in rows])
-
-
-def fit_weights(rows):
-    """Ridge logistic regression by Newton's method, for each question."""
+def fit_weights(kind, rows):
+    """A logistic regression for each question."""
     weights = {}
     for at, question in enumerate(QUESTIONS):
-        names = [name for name in FEATURES[question].split() if name in rows[0][1]]
-        inputs, labels = design(rows, names), np.array([answers[at] for _, _, answers in rows])
-        own, penalty = np.zeros(1 + len(names)), np.diag([0.0] + [RIDGE] * len(names))
-        for _ in range(25):
-            chances = 1 / (1 + np.exp(-inputs @ own))
-            curvature = (inputs.T * chances * (1 - chances)) @ inputs + penalty
-            own += np.linalg.solve(curvature, inputs.T @ (labels - chances) - penalty @ own)
+        names = FEATURES[kind][question].split()
+        inputs = np.array([[features[name] for name in names] for _, features, _ in rows])
+        slopes, biases = fit_logistic(inputs, np.array([row[2][at] for row in rows]), penalty=PENALTY)
+        own = np.diff(np.vstack([biases, slopes]), axis=1)[:, 0]  # of a yes against a no
         weights[question] = dict(zip([BIAS, *names], own.round(3).tolist(), strict=True))
     return weights
 
 
-def cross_validate(rows):
+def cross_validate(kind, rows):
     """With the sources of each fold left out: the AUC, and the acceptance of each source's top rewrite."""
     folds = {source: at % FOLDS for at, source in enumerate(dict.fromkeys(row[0] for row in rows))}
-    weights = [fit_weights([row for row in rows if folds[row[0]] != fold]) for fold in range(FOLDS)]
-    scores = np.array(
-        [scorer.log_acceptance(features, weights[folds[source]]) for source, features, _ in rows]
-    )
+    weights = [fit_weights(kind, [row for row in rows if folds[row[0]] != fold]) for fold in range(FOLDS)]
+    scores = np.array([log_acceptance(features, weights[folds[source]]) for source, features, _ in rows])
     accepted = np.array([all(answers) for _, _, answers in rows])
     auc = (scores[accepted, None] > scores[None, ~accepted]).mean()
     top = {rows[at][0]: accepted[at] for at in scores.argsort()}
@@ -138,10 +132,14 @@ def cross_validate(rows):
 
 
 def fit(args):
-    rows = [row for study in args.studies for row in rated_features(args.purpose, *study.split("=", 1))]
-    cross_validate(rows)
-    path = Path(scorer.__file__).with_name(scorer.WEIGHTS_FILE)
-    write_json(path, json.loads(path.read_text(encoding="utf-8")) | {args.purpose: fit_weights(rows)})
+    by_kind = {}
+    for study in args.studies:
+        kind, rows = rated_features(*study.split("=", 1))
+        by_kind.setdefault(kind, []).extend(rows)
+    path = Path(reranking.__file__).with_name(reranking.WEIGHTS_FILE)
+    for kind, rows in by_kind.items():
+        cross_validate(kind, rows)
+        write_json(path, json.loads(path.read_text(encoding="utf-8")) | {kind: fit_weights(kind, rows)})
 
 
 if __name__ == "__main__":
@@ -152,7 +150,7 @@ if __name__ == "__main__":
     step = steps.add_parser("candidates")
     step.set_defaults(run=write_candidates)
     step.add_argument("model")
-    step.add_argument("corpus", help="of two styles")
+    step.add_argument("corpus", type=Path, help="a folder of two styles")
     step.add_argument("out", type=Path)
     step.add_argument("--to", help="this direction alone")
     step.add_argument("--sentences", type=int, default=75, help="of each style")
@@ -160,7 +158,6 @@ if __name__ == "__main__":
     step.add_argument("--seed", type=int, default=1)
     step = steps.add_parser("fit")
     step.set_defaults(run=fit)
-    step.add_argument("purpose", choices=["mining", "reranking"])
     step.add_argument("studies", nargs="+", metavar="MODEL=MARKS")
     arguments = parser.parse_args()
     arguments.run(arguments)

@@ -88,7 +88,8 @@ def broken(promised, current):
 
     def holds(fact):
         if not _is_requirement(fact):
-            return fact in current
+            # For the two methods that were released with it, the engine `auto` is `torch`.
+            return fact in current or ("engine" in fact and fact.replace("torch", "auto") in current)
         name, before = _required(fact)
         return name in required and required[name] <= before
 

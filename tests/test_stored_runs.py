@@ -9,6 +9,7 @@ import torch
 from support import PLUGIN, STORED, run
 
 from mask_transformer_plugin import StyleTransfer
+from mask_transformer_plugin.data import preprocessor
 
 RUNS, V2 = STORED / "v1-runs", STORED / "v2"
 RECORDED_V2 = json.loads((V2 / "outputs.json").read_text())
@@ -16,7 +17,10 @@ RECORDED_V2 = json.loads((V2 / "outputs.json").read_text())
 
 @pytest.fixture(scope="module")
 def shipped():
-    return StyleTransfer.load("yelp", device="cpu")
+    """As it was released, without its table of substitutions."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(preprocessor, "load_substitutions", lambda path: {})
+        return StyleTransfer.load("yelp", device="cpu")
 
 
 @pytest.mark.parametrize(

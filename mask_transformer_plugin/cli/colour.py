@@ -4,7 +4,7 @@ import os
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ..inference.api import Result
+    from ..inference.results import Result
 
 _NEW, _REMOVED, _PLAIN = "\x1b[1m\x1b[32m", "\x1b[4m\x1b[31m", "\x1b[0m"
 

@@ -5,10 +5,22 @@ from functools import partial
 from typing import Any
 
 from ..errors import InputError
+from ..search.options import AUTO, ENGINES
 from .filtering import add_filter_options, run_filter
 from .options import add_source_style_option, number
 
-_API_OPTIONS = ("to", "source_style", "decoding", "strength", "keep", "add", "ban", "marked", "beam")
+_API_OPTIONS = (
+    "to",
+    "source_style",
+    "decoding",
+    "strength",
+    "keep",
+    "add",
+    "ban",
+    "marked",
+    "beam",
+    "min_quality",
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,9 +28,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_transfer_options(parser)
     parser.add_argument(
         "--engine",
-        choices=["torch", "ctranslate2"],
-        default="torch",
-        help="ctranslate2 runs --decoding plain faster, in int8",
+        choices=ENGINES,
+        default=AUTO,
+        help="int8 runs an editor faster, and ctranslate2 a Mask Transformer's --decoding plain "
+        "(default: auto, which is int8 where that works, and otherwise torch)",
     )
     parser.add_argument(
         "--nbest", type=number(int, 1, 100), metavar="N", help="with --json: list the next best too"
@@ -48,6 +61,12 @@ def add_transfer_options(parser: argparse.ArgumentParser) -> None:
         type=number(int, 1, 100),
         metavar="N",
         help="the search's width; higher is slower (default: 1 for plain, 5 for guided)",
+    )
+    add(
+        "--min-quality",
+        type=number(float, 0, 1),
+        metavar="0..1",
+        help="leave a text as it is unless a reader would accept its rewrite with this chance (default: 0)",
     )
 
 

@@ -1,7 +1,7 @@
 """All that reads text before a method sees it. Prepared and model folders each hold a copy."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
@@ -15,6 +15,7 @@ from ..masking.masker import Masker
 from ..masking.settings import MaskerSettings
 from ..scoring.protocols import Keys, Scorers
 from ..scoring.ranker import Ranker
+from ..scoring.substitutions import Substitutions, load_substitutions
 from ..text.form import TextForm
 from ..text.subwords import Subwords
 from ..text.words import CACHED_WORDS, Word, split_chunk, word_keys
@@ -22,6 +23,7 @@ from .sentence import Sentence
 
 DICTIONARY_FILE = "dictionary.tsv"
 SUBWORDS_FILE = "subwords.model"
+SUBSTITUTIONS_FILE = "substitutions.json.xz"
 _CLASSIFIER_FILE = "classifier.pt"
 _RANKER_FILE = "ranker.pt"
 
@@ -34,6 +36,7 @@ class Analyser:
     masker: Masker
     ranker: Ranker  # it shares the masker's classifier
     scorers: Scorers  # the ranker's, unless a method has better ones
+    substitutions: Substitutions = field(default_factory=dict, kw_only=True)  # if it has been taught any
 
     @property
     def styles(self) -> Sequence[str]:
@@ -48,7 +51,9 @@ class Analyser:
         return 1 - style
 
     def with_subwords(self, subwords: Subwords) -> "Preprocessor":
-        return Preprocessor(self.form, self.masker, self.ranker, self.scorers, subwords)
+        return Preprocessor(
+            self.form, self.masker, self.ranker, self.scorers, subwords, substitutions=self.substitutions
+        )
 
     def save(self, folder: Path, *, half: bool = False) -> dict[str, Any]:
         """Write the analyser's own files, and return the entries for the folder's manifest."""
@@ -95,7 +100,9 @@ def load_analyser(folder: Path, manifest: dict[str, Any]) -> Analyser:
         MaskerSettings(**manifest["masker"]),
     )
     ranker = Ranker.load(folder / _RANKER_FILE, masker.classifier)
-    return Analyser(form, masker, ranker, ranker.as_scorers())
+    path = folder / SUBSTITUTIONS_FILE
+    tables = load_substitutions(path) if path.exists() else {}
+    return Analyser(form, masker, ranker, ranker.as_scorers(), substitutions=tables)
 
 
 def save_subwords(subwords: Subwords, folder: Path) -> None:

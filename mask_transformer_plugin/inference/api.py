@@ -2,31 +2,18 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from typing import Any
 
 import torch
 
 from ..corpus.corpus import style_index
-from ..editing.edits import Edit, apply_edits, mask_edits
+from ..editing.edits import apply_edits, mask_edits
 from ..nn.devices import default_device, usable_device
 from ..search.constraints import Constraints
-from ..search.options import DEFAULT_STRENGTH, GUIDED, TORCH, SearchOptions
+from ..search.options import AUTO, DEFAULT_STRENGTH, GUIDED, SearchOptions
 from .model_folder import Model, find_model, load_model
-from .pipeline import FLAGGED_BELOW, Pipeline, Rewritten, read_sentences
-
-
-@dataclass(frozen=True)
-class Result:
-    """What became of one text. The fields are those of `--json`."""
-
-    source: str
-    masked: str  # the source with `<mask>` where it was written again
-    text: str  # the source with `edits` applied
-    edits: list[Edit]  # in order, and not overlapping
-    confidence: float  # the chance of being in the style, for its least sure sentence; 0 without words
-    flagged: bool = False  # it has a sentence that could not be transferred
-    alternatives: list["Result"] = field(default_factory=list)  # the next best, with `nbest`
+from .pipeline import Pipeline, Rewritten, read_sentences
+from .results import Result, result_of
 
 
 class StyleTransfer:
@@ -37,11 +24,12 @@ class StyleTransfer:
 
     @classmethod
     def load(
-        cls, model: str | os.PathLike[str], *, device: str | torch.device | None = None, engine: str = TORCH
+        cls, model: str | os.PathLike[str], *, device: str | torch.device | None = None, engine: str = AUTO
     ) -> "StyleTransfer":
         """Open a model folder, or the shipped "yelp", on `device`: by default a CUDA GPU if there is one.
 
-        The `engine` "ctranslate2" does greedy plain decoding alone, faster and in int8.
+        The `engine` "auto" is "int8" for an editor on an x86 CPU, and otherwise "torch".
+        "ctranslate2" does a Mask Transformer's greedy plain decoding alone, faster and in int8.
         """
         device = default_device() if device is None else usable_device(device)
         return cls(load_model(find_model(model), device, engine))
@@ -64,14 +52,17 @@ class StyleTransfer:
         marked: bool = False,
         nbest: int = 1,
         beam: int | None = None,
+        min_quality: float = 0.0,
     ) -> list[Result]:
         """Rewrite each text in the style `to`.
 
-        Without `source_style` each sentence's is predicted, and one already in `to` is left alone.
+        Without `source_style` each sentence's is predicted. One that is in `to` already, carries no style
+        or is in another language is left alone, and `status` says which.
         A higher `strength`, from 0 to 1, changes the style more surely and keeps less.
         Words, phrases and /patterns/ in `keep` survive, and those in `add` are always masked. Those in
         `ban` are no markers, and are never written. With `marked`, a text that has [[double brackets]] is
         masked there alone. `beam` is the search's width: by default 1 for plain decoding and 5 for guided.
+        A text comes back unchanged, with the status "failed", if no rewrite of it reaches `min_quality`.
         """
         documents = self._rewrite(
             texts,
@@ -82,11 +73,12 @@ class StyleTransfer:
             decoding=decoding,
             strength=strength,
             beam=beam,
+            min_quality=min_quality,
             keep=keep,
             add=add,
             ban=ban,
         )
-        return [result_of(*document) for document in documents]
+        return [result_of(*document, min_quality) for document in documents]
 
     def mask(self, texts: Iterable[str], *, source_style: str | None = None) -> list[Result]:
         """Only mask. `text` is then the masked text, and `confidence` is for the text's own style."""
@@ -117,26 +109,6 @@ class StyleTransfer:
         constraints = Constraints(self._analyser, keep=keep, add=add, ban=ban, marked=marked)
         pipeline = Pipeline(self._model.rewriter, SearchOptions(**options), constraints)
         return pipeline.transfer(_as_list(texts), source, target, self._model.longest_sentence)
-
-
-def result_of(source: str, sentences: list[Rewritten]) -> Result:
-    """The k-th best text takes each sentence's k-th best candidate, or its best where it has no more."""
-    ranked: dict[str, Result] = {}
-    for rank in range(max((len(each.candidates) for each in sentences), default=1)):
-        masks, edits, confidences = [], list[Edit](), []
-        for request, candidates in sentences:
-            chosen = candidates[rank if rank < len(candidates) else 0]
-            flags = [index in chosen.masks.words for index in range(len(request.words))]
-            masks += mask_edits(source, request.words, flags, chosen.masks.gaps)
-            edits += chosen.edits
-            confidences.append(chosen.confidence or 0.0)
-        masked, text = apply_edits(source, masks), apply_edits(source, edits)
-        confidence = min(confidences, default=0.0)
-        flagged = bool(sentences) and confidence < FLAGGED_BELOW
-        ranked.setdefault(text, Result(source, masked, text, edits, round(confidence, 4), flagged))
-    best, *others = ranked.values()
-    best.alternatives.extend(others)
-    return best
 
 
 def _as_list(texts: Iterable[str]) -> list[str]:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from ..text.markup.code_lines import CodeLines
-from .api import Result
+from .results import Result
 from .workers import Process
 
 logger = logging.getLogger(__name__)

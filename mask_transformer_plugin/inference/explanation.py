@@ -8,8 +8,9 @@ from tqdm import tqdm
 
 from ..masking.masker import follows_dictionary
 from ..search.constraints import UnmatchedEntries
-from .api import Result, StyleTransfer, result_of
+from .api import StyleTransfer
 from .pipeline import Rewritten
+from .results import Result, result_of
 
 _TEXTS_AT_ONCE = 256
 
@@ -65,7 +66,7 @@ class Explainer:
         scores = iter(self._analyser.scorers.attribution.score(requests))
         return [
             Explained(
-                result_of(document, own),
+                result_of(document, own, options.get("min_quality", 0.0)),
                 [word for each in own for word in self._reasons(each, next(scores).attention)],
             )
             for document, own in documents

@@ -1,16 +1,17 @@
 """The one way from texts to edits, for the API, the report and fairseq's commands alike.
 
-texts -> sentences -> requests -> a method's candidates -> reranking -> edits -> confidence
+texts -> sentences -> requests -> a method's candidates -> reranking -> edits -> confidence and quality
 """
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ..data.preprocessor import Analyser
 from ..editing.edits import apply_edits
 from ..scoring.protocols import Keys
-from ..search.candidates import Candidate, Request
+from ..search.candidates import ALREADY, FAILED, NO_STYLE, REWRITTEN, UNSUPPORTED, Candidate, Request
 from ..search.constraints import Constraints, Matches
 from ..search.options import SearchOptions
 from ..search.rewriter import Rewriter
@@ -23,6 +24,16 @@ FLAGGED_BELOW = 0.5  # the confidence under which a sentence counts as not trans
 class Rewritten(NamedTuple):
     request: Request
     candidates: list[Candidate]  # best first, at least one, and each with its confidence
+
+    def status(self, candidate: Candidate) -> str:
+        """For one of its spliced candidates."""
+        if candidate.edits:
+            return REWRITTEN
+        if self.request.skipped:
+            return self.request.skipped
+        # Only a candidate that a search chose has a quality. It may choose the sentence as it is.
+        passes = candidate.quality is not None and (candidate.confidence or 0) >= FLAGGED_BELOW
+        return ALREADY if passes or not self.request.may_change else FAILED
 
 
 class _Wording(NamedTuple):
@@ -62,6 +73,18 @@ def _sentences_of(analyser: Analyser, text: str, longest: int | None) -> list[li
     ]
 
 
+def _parts(texts: Sequence[str], characters: float) -> Iterator[list[str]]:
+    """At least one, so that bad options are refused even without texts."""
+    part, size = list[str](), 0
+    for text in texts:
+        if part and size + len(text) > characters:
+            yield part
+            part, size = [], 0
+        part.append(text)
+        size += len(text)
+    yield part
+
+
 @dataclass(frozen=True)
 class Pipeline:
     rewriter: Rewriter
@@ -72,18 +95,23 @@ class Pipeline:
         self, texts: Sequence[str], source: int | None, target: int, longest: int
     ) -> list[tuple[str, list[Rewritten]]]:
         """Each text without the brackets of its marked spans, and what became of its sentences."""
-        documents = self.requests(texts, source, target, longest)
-        rewritten = iter(self.rewrite([request for _, own in documents for request in own]))
-        return [(document, [next(rewritten) for _ in own]) for document, own in documents]
+        done = []
+        for part in _parts(texts, self.rewriter.characters_at_once or math.inf):
+            with self.rewriter.batch():
+                documents = self.requests(part, source, target, longest)
+                rewritten = iter(self.rewrite([request for _, own in documents for request in own]))
+            done += [(document, [next(rewritten) for _ in own]) for document, own in documents]
+        return done
 
     def requests(
         self, texts: Sequence[str], source: int | None, target: int | None, longest: int | None
     ) -> list[tuple[str, list[Request]]]:
         """Without `target`, each sentence goes to the other of two styles."""
-        analyser, guided = self.rewriter.analyser, self.options.guided
+        analyser = self.rewriter.analyser
+        scored = self.options.guided or self.options.min_quality > 0
         found = list(map(self.constraints.find, texts))
         sentences = read_sentences(
-            analyser, [matches.text for matches in found], source, longest=longest, scored=guided
+            analyser, [matches.text for matches in found], source, longest=longest, scored=scored
         )
         documents = []
         for matches, own in zip(found, sentences, strict=True):
@@ -92,7 +120,8 @@ class Pipeline:
                 for each in own
             )
             documents.append((matches.text, [self._constrained(r, matches) for r in aimed]))
-        return documents
+        screened = self._screen([own for _, own in documents], is_predicted=source is None)
+        return [(document, own) for (document, _), own in zip(documents, screened, strict=True)]
 
     def constrain(self, request: Request) -> Request:
         """For a request that was made from a stored sentence."""
@@ -111,7 +140,25 @@ class Pipeline:
                 [self._splice(request, candidate) for candidate in own]
                 for request, own in zip(requests, candidates, strict=True)
             ]
-        return list(map(Rewritten, requests, self._with_confidence(requests, candidates)))
+        candidates = self._with_confidence(requests, candidates)
+        if spliced:
+            candidates = self._with_quality(requests, candidates)
+        return list(map(Rewritten, requests, candidates))
+
+    def _screen(self, texts: list[list[Request]], *, is_predicted: bool) -> list[list[Request]]:
+        """Mark the sentences that are to be left alone. If the user gave the style, some sentence is not."""
+        open_ones = [each for own in texts if is_predicted or len(own) > 1 for each in own]
+        open_ones = [each for each in open_ones if each.keys and not (each.required or each.by_hand)]
+        language = self.rewriter.analyser.ranker.language
+        styled = zip(open_ones, self.rewriter.carry_style(open_ones), strict=True)
+        reasons = {id(each): NO_STYLE for each, has_style in styled if not has_style}
+        reasons |= {id(each): UNSUPPORTED for each in open_ones if not language.is_familiar(each.keys)}
+        return [
+            [each._replace(skipped=reasons.get(id(each))) for each in own]
+            if is_predicted or any(each.may_change and not reasons.get(id(each)) for each in own)
+            else own
+            for own in texts
+        ]
 
     def _constrained(self, request: Request, matches: Matches) -> Request:
         protect = not self.rewriter.copies_unknown_words
@@ -124,21 +171,46 @@ class Pipeline:
             found = reranker(requests, self.rewriter(requests, replace(options, nbest=wanted)), options)
         else:
             found = self.rewriter(requests, options)
+        if options.min_quality:
+            found = [
+                [
+                    each
+                    for each in own
+                    if each.keys == request.keys or (each.quality or 0) >= options.min_quality
+                ]
+                for request, own in zip(requests, self._with_quality(requests, found), strict=True)
+            ]
         return [own[: options.nbest] for own in found]
 
     def _splice(self, request: Request, candidate: Candidate) -> Candidate:
         """The candidate as the user gets it, since splicing leaves out what it cannot make well-formed."""
         if not (edits := self.rewriter.edits(request, candidate)):
-            confidence = candidate.confidence if candidate.keys == request.keys else None
-            return candidate._replace(text=request.text, keys=request.keys, confidence=confidence)
+            if candidate.keys == request.keys:
+                return candidate._replace(text=request.text)
+            return Candidate(request.text, request.keys, candidate.masks, candidate.score)
         form, document, words = self.rewriter.analyser.form, request.document, request.words
         start = min(words[0].start, edits[0].start)
         end = max(words[-1].end, edits[-1].end)
         new_words = form.words(edited := apply_edits(document, edits, start, end))
         keys = tuple(word_keys(new_words))
-        confidence = candidate.confidence if keys == candidate.keys else None
-        text = typed_text(edited, new_words)
-        return Candidate(text, keys, candidate.masks, candidate.score, confidence, edits)
+        if keys != candidate.keys:
+            # It is to be scored again.
+            candidate = Candidate(candidate.text, keys, candidate.masks, candidate.score)
+        return candidate._replace(text=typed_text(edited, new_words), edits=edits)
+
+    def _with_quality(
+        self, requests: Sequence[Request], candidates: list[list[Candidate]]
+    ) -> list[list[Candidate]]:
+        def lacks_it(request: Request, candidate: Candidate) -> bool:
+            return candidate.quality is None and (bool(candidate.edits) or candidate.keys != request.keys)
+
+        rows = list(zip(requests, candidates, strict=True))
+        cases = [(request, each) for request, own in rows for each in own if lacks_it(request, each)]
+        found = iter(self.rewriter.estimator.qualities(cases))
+        return [
+            [each._replace(quality=next(found)) if lacks_it(request, each) else each for each in own]
+            for request, own in rows
+        ]
 
     def _with_confidence(
         self, requests: Sequence[Request], candidates: list[list[Candidate]]
@@ -147,7 +219,9 @@ class Pipeline:
         scores = dict(zip(unscored, self.rewriter.analyser.scorers.score([*unscored.values()]), strict=True))
         return [
             [
-                each._replace(confidence=scores[each.text].confidence(request.target))
+                each._replace(
+                    confidence=scores[each.text].confidence(request.target), scores=scores[each.text]
+                )
                 if each.confidence is None
                 else each
                 for each in own

@@ -3,6 +3,7 @@
 import logging
 import os
 import time
+from collections import Counter
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -12,7 +13,9 @@ from tqdm import tqdm
 from ..files.answers import Answers, writing_answers
 from ..files.records import Input, Record
 from ..files.writers import Destination
+from ..search.candidates import FAILED, UNSUPPORTED
 from .code_blocks import outside_code
+from .results import STATUSES
 from .workers import Process, shared_among
 
 logger = logging.getLogger(__name__)
@@ -60,8 +63,7 @@ def process_file(
                 total=total, unit=" rows" if is_table else " lines", disable=stream.isatty(), **timing
             ) as bar,
         ):
-            place = None if destination.json else f"{table.name}, {table.unit}"
-            batches = _Batches(shared, write, place, bar, pacing)
+            batches = _Batches(shared, write, bar, pacing)
             table.file.before_waiting = batches.flush
             for record in input.records(table):
                 if see and record.text:
@@ -70,14 +72,19 @@ def process_file(
             batches.flush()
         if total is None:  # or the survey has done so
             table.warn()
+    _log_statuses(batches.statuses)
+
+
+def _log_statuses(counts: Counter[str]) -> None:
+    if counts:
+        level = logging.WARNING if counts[FAILED] or counts[UNSUPPORTED] else logging.INFO
+        logger.log(level, "%s", ", ".join(f"{counts[each]:,} {each}" for each in STATUSES if counts[each]))
 
 
 class _Batches:
-    def __init__(
-        self, process: Process, write: Callable[[Answers], None], place: str | None, bar: tqdm, pacing: Pacing
-    ) -> None:
-        """With `place`, each text that was not transferred gets a warning."""
-        self._process, self._write, self._place, self._bar = process, write, place, bar
+    def __init__(self, process: Process, write: Callable[[Answers], None], bar: tqdm, pacing: Pacing) -> None:
+        self._process, self._write, self._bar = process, write, bar
+        self.statuses: Counter[str] = Counter()  # of the texts that are not blank
         self._limit, self._largest = pacing.first_batch, pacing.largest_batch
         self._records: list[Record] = []
         self._characters, self._bar_is_drawn = 0, False
@@ -97,10 +104,9 @@ class _Batches:
         if self._bar_is_drawn:  # or the next output or warning would start on the bar's line
             self._bar.clear()
         self._write(answers)
-        for record, result in answers if self._place else ():
-            if result and result.flagged:
-                message = "%s %d: not transferred (confidence %.2f)"
-                logger.warning(message, self._place, record.row.number, result.confidence)
+        self.statuses.update(
+            each.status for _, each in answers if each and each.status and each.source.strip()
+        )
         if len(records) == self._limit and time.monotonic() - started < _QUICK_SECONDS:
             self._limit = min(2 * self._limit, self._largest)
         self._bar_is_drawn = bool(self._bar.update(sum(record.text is not None for record in records)))

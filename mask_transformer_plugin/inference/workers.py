@@ -14,7 +14,7 @@ import torch
 
 from ..errors import InputError
 from ..nn.devices import default_device
-from .api import Result
+from .results import Result
 
 Process = Callable[[list[str]], list[Result]]
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -64,6 +64,11 @@ class AttentionClassifier(nn.Module):
         self.projection = nn.Linear(2 * dim, dim, bias=False)
         self.query = nn.Linear(dim, 1, bias=False)
         self.output = nn.Linear(2 * dim, num_styles, bias=False)
+
+    @property
+    def vocabulary(self) -> Mapping[str, int]:
+        """Each known word's id."""
+        return self._ids
 
     def word_id(self, key: str) -> int:
         return self._ids.get(key, UNKNOWN)

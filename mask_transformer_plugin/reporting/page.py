@@ -16,8 +16,8 @@ from .checks import SIGNATURE
 from .curves import training_curves
 
 if TYPE_CHECKING:
-    from ..inference.api import Result
     from ..inference.explanation import Explained, Overview
+    from ..inference.results import Result
 
 _DOUBTFUL_BELOW = 0.99
 _TOP_MARKERS = 20

@@ -12,8 +12,10 @@ from torch.nn import functional
 
 from ..masking.classifier import PADDING, UNKNOWN, AttentionClassifier, in_lstm_batches
 from ..nn.weights import read_weights, stored_weights
+from .language import LanguageCheck
 from .overlap import NgramOverlap
 from .protocols import CandidateScores, Scorers, Text
+from .style_presence import marked_styles
 
 _SMOOTHING = 2.0  # occurrences added to each word in a style of the mean size
 
@@ -107,6 +109,15 @@ class Ranker(nn.Module):
     def similarity(self, first: str, second: str) -> float:
         word_id = self.classifier.word_id
         return float(self._directions[word_id(first)].dot(self._directions[word_id(second)]))
+
+    @cached_property
+    def marked_styles(self) -> list[bool]:
+        return marked_styles(self.counts.cpu().numpy())
+
+    @cached_property
+    def language(self) -> LanguageCheck:
+        totals = self.counts.sum(dim=0).tolist()
+        return LanguageCheck({word: totals[at] for word, at in self.classifier.vocabulary.items()})
 
     @cached_property
     def _log_frequencies(self) -> list[list[float]]:

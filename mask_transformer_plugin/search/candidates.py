@@ -11,6 +11,15 @@ from ..text.subwords import Subwords
 from ..text.word_lists import starts_of
 from ..text.words import Word, join_words, typed_text, word_keys
 
+# What can become of a sentence or a text.
+REWRITTEN, ALREADY, NO_STYLE, UNSUPPORTED, FAILED = (
+    "rewritten",
+    "already",
+    "no_style",
+    "unsupported",
+    "failed",
+)
+
 
 class MaskSet(NamedTuple):
     """Where a sentence is masked, or was written anew."""
@@ -28,6 +37,8 @@ class Candidate(NamedTuple):
     score: float = 0.0  # the method's own; the higher the better
     confidence: float | None = None  # the chance of the target style, once it has been scored
     edits: Sequence[Edit] = ()  # of the user's text, once it has been spliced into it
+    quality: float | None = None  # the chance that a reader accepts it, once that has been estimated
+    scores: CandidateScores | None = None  # if the scorers have read it
 
 
 class Request(NamedTuple):
@@ -46,6 +57,7 @@ class Request(NamedTuple):
     by_hand: bool = False  # and no others
     clitics: frozenset[int] = frozenset()  # words that end the one before: did n't
     banned: Sequence[Keys] = ()  # phrases that may not be written
+    skipped: str | None = None  # NO_STYLE or UNSUPPORTED, if no rewrite is to be attempted
 
     @classmethod
     def from_stored(cls, sentence: Sentence, target: int, subwords: Subwords) -> "Request":
@@ -62,7 +74,7 @@ class Request(NamedTuple):
     @property
     def may_change(self) -> bool:
         """Marked spans decide. Without any, a sentence that is in the target style is left alone."""
-        return bool(self.required) if self.by_hand else self.source != self.target
+        return bool(self.required) if self.by_hand else self.source != self.target and not self.skipped
 
     def unchanged(self) -> Candidate:
         confidence = self.scores and self.scores.confidence(self.target)

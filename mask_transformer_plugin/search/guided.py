@@ -71,7 +71,7 @@ class _SentenceSearch:
         return [self._fills[keys] for keys in chosen]
 
     def take_scores(self, candidate: Candidate, scores: CandidateScores, meaning: float) -> None:
-        candidate = candidate._replace(confidence=scores.confidence(self.request.target))
+        candidate = candidate._replace(confidence=scores.confidence(self.request.target), scores=scores)
         self._scored.append((self._objective.score(candidate.keys, scores, meaning), candidate))
         self._scored.sort(key=lambda each: -each[0].total)
 

@@ -4,8 +4,6 @@ import math
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import pairwise
-from operator import eq
 from typing import NamedTuple
 
 from ..data.preprocessor import Preprocessor
@@ -19,7 +17,9 @@ from .candidates import Candidate, MaskSet, Request, is_subsequence
 from .guided import GuidedSearch
 from .mask_sets import plain_mask_set
 from .options import SearchOptions
+from .reranking import AcceptanceEstimator, repetitions
 from .rewriter import Rewriter
+from .substitution import substitute, taught_features
 
 _REQUESTS_AT_ONCE = 1024  # bounds the memory for their candidates
 _FILLS_IN_PLAIN_DECODING = 8  # so that one is likely to be well-formed
@@ -50,6 +50,15 @@ class MaskFillingRewriter(Rewriter):
     def __init__(self, preprocessor: Preprocessor) -> None:
         self.analyser = self.preprocessor = preprocessor
         self._number = (preprocessor.form.number_placeholder or "").lower()
+        if preprocessor.substitutions:
+            self.reranker = self.estimator
+
+    @property
+    def estimator(self) -> AcceptanceEstimator:
+        if not (tables := self.analyser.substitutions):
+            return super().estimator
+        features = partial(taught_features, scorers=self.analyser.scorers, tables=tables)
+        return AcceptanceEstimator(features, "taught")
 
     @abstractmethod
     def plain_search(self, options: SearchOptions) -> TokenSearch:
@@ -65,7 +74,26 @@ class MaskFillingRewriter(Rewriter):
             return self._decode_plainly(requests, options)
         search = GuidedSearch(partial(self.fill, options=options), self.analyser.scorers, options)
         starts = range(0, len(requests), _REQUESTS_AT_ONCE)
-        return [found for start in starts for found in search(requests[start : start + _REQUESTS_AT_ONCE])]
+        found = [own for start in starts for own in search(requests[start : start + _REQUESTS_AT_ONCE])]
+        return [
+            own + self._substituted(each, own, options) for each, own in zip(requests, found, strict=True)
+        ]
+
+    def _substituted(
+        self, request: Request, found: list[Candidate], options: SearchOptions
+    ) -> list[Candidate]:
+        """More candidates for the reranker. A table cannot be made to change a given word."""
+        table = self.analyser.substitutions.get((request.source, request.target))
+        if not table or request.required:
+            return []
+        known = {each.keys for each in found}
+        return [
+            each
+            for each in substitute(request, table, options.width)
+            if each.keys not in known
+            and request.allows(each.keys)
+            and not self._adds_a_number(request, each.keys)
+        ]
 
     def edits(self, request: Request, candidate: Candidate) -> list[Edit]:
         if candidate.keys == request.keys:
@@ -139,9 +167,13 @@ class MaskFillingRewriter(Rewriter):
             keys not in ((), source)
             and is_subsequence(unmasked, keys)
             and all(map(self.analyser.scorers.statistics.knows, set(keys).difference(source)))
-            and keys.count(self._number) <= source.count(self._number)  # there would be no number to write
+            and not self._adds_a_number(request, keys)
             and not request.writes_banned(keys)
         )
+
+    def _adds_a_number(self, request: Request, keys: Keys) -> bool:
+        """There would be no number to write in the placeholder's place."""
+        return keys.count(self._number) > request.keys.count(self._number)
 
 
 def _with_deletion(hypotheses: list[Hypothesis], sentence: Sentence) -> list[Hypothesis]:
@@ -149,8 +181,3 @@ def _with_deletion(hypotheses: list[Hypothesis], sentence: Sentence) -> list[Hyp
     words = zip(sentence.words, sentence.flags, strict=True)
     tokens = [token for word, masked in words if not masked for token in word]
     return [*(each for each in hypotheses if each.tokens != tokens), Hypothesis(tokens, -math.inf)]
-
-
-def repetitions(keys: Keys) -> int:
-    """Words said twice running, and pairs of words said again, as a network does that loses its place."""
-    return sum(map(eq, keys, keys[1:])) + len(keys) - len(set(pairwise(keys)))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ..errors import InputError
 
 DECODINGS = PLAIN, GUIDED = "plain", "guided"
-ENGINES = TORCH, CTRANSLATE = "torch", "ctranslate2"
+ENGINES = AUTO, TORCH, INT8, CTRANSLATE = "auto", "torch", "int8", "ctranslate2"
 DEFAULT_STRENGTH = 0.5
 _GUIDED_BEAM = 5  # as fairseq's own default
 
@@ -22,6 +22,7 @@ class SearchOptions:
     strength: float = DEFAULT_STRENGTH
     beam: int | None = None  # None: the decoding's default
     nbest: int = 1
+    min_quality: float = 0.0
     sampling: Sampling | None = None
     needs_scores: bool = False  # without this, a greedy search may score every candidate 0
     retry: bool = True  # whether plain decoding tries another search when its first has no usable output
@@ -29,8 +30,9 @@ class SearchOptions:
     def __post_init__(self) -> None:
         if self.decoding not in DECODINGS:
             raise InputError(f"unknown decoding {self.decoding!r}; choose {' or '.join(DECODINGS)}")
-        if not 0 <= self.strength <= 1:
-            raise InputError(f"strength must be from 0 to 1; got {self.strength}")
+        for name, share in (("strength", self.strength), ("min_quality", self.min_quality)):
+            if not 0 <= share <= 1:
+                raise InputError(f"{name} must be from 0 to 1; got {share}")
         for name, count in (("beam", self.beam), ("nbest", self.nbest)):
             if count is not None and count < 1:
                 raise InputError(f"{name} must be at least 1; got {count}")
@@ -49,4 +51,4 @@ class SearchOptions:
 
 def check_engine(name: str) -> None:
     if name not in ENGINES:
-        raise InputError(f"unknown engine {name!r}; choose {' or '.join(ENGINES)}")
+        raise InputError(f"unknown engine {name!r}; choose {', '.join(ENGINES[:-1])} or {ENGINES[-1]}")

@@ -3,24 +3,65 @@
 Each of the reader's three questions has a logistic regression, and the estimate is the product of the three.
 """
 
+import json
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, partial
+from importlib.resources import files
+from itertools import pairwise
+from operator import eq
 
 import numpy as np
 
-from ..scoring.protocols import CandidateScores, Scorers
+from ..scoring.protocols import CandidateScores, Keys, Scorers
 from ..text.words import is_symbol
 from .candidates import Candidate, Request
-from .mask_filling import repetitions
 from .objective import FeatureTable, residual_style
+from .options import SearchOptions
 
+WEIGHTS_FILE = "acceptance.json"
 QUESTIONS = ("style", "meaning", "fluency")
 BIAS = "bias"
 
 Features = dict[str, float]
 AcceptanceWeights = Mapping[str, Mapping[str, float]]  # by question, and then by feature
+Cases = Sequence[tuple[Request, Candidate]]
+
+
+@cache
+def fitted_weights(kind: str) -> AcceptanceWeights:
+    """For a kind of model. scripts/fit_reranker.py writes them."""
+    return json.loads(files(__package__).joinpath(WEIGHTS_FILE).read_text(encoding="utf-8"))[kind]
+
+
+class AcceptanceEstimator:
+    """It gives each candidate its quality, and as a `Reranker` it orders them by that."""
+
+    def __init__(self, features: Callable[[Cases], list[Features]], kind: str) -> None:
+        self.features, self.kind = features, kind
+
+    def qualities(self, cases: Cases) -> list[float]:
+        return [math.exp(log_acceptance(each, fitted_weights(self.kind))) for each in self.features(cases)]
+
+    def candidates_wanted(self, options: SearchOptions) -> int:
+        return options.width
+
+    def __call__(
+        self, requests: Sequence[Request], candidates: Sequence[Sequence[Candidate]], options: SearchOptions
+    ) -> list[list[Candidate]]:
+        cases = [(request, each) for request, own in zip(requests, candidates, strict=True) for each in own]
+        weights = fitted_weights(self.kind)
+        style_weight = 4 ** (2 * options.strength - 1)  # a quarter at strength 0, and four at 1
+        scored = (
+            (
+                log_acceptance(features, weights, style_weight),
+                candidate._replace(quality=math.exp(log_acceptance(features, weights))),
+            )
+            for (_, candidate), features in zip(cases, self.features(cases), strict=True)
+        )
+        ranked = (sorted([next(scored) for _ in own], key=lambda pair: -pair[0]) for own in candidates)
+        return [[candidate for _, candidate in own] for own in ranked]
 
 
 def log_acceptance(features: Features, weights: AcceptanceWeights, style_weight: float = 1.0) -> float:
@@ -39,27 +80,26 @@ def squashed(value: float) -> float:
     return math.copysign(math.log1p(abs(value)), value)
 
 
+def repetitions(keys: Keys) -> int:
+    """Words said twice running, and pairs of words said again, as a network does that loses its place."""
+    return sum(map(eq, keys, keys[1:])) + len(keys) - len(set(pairwise(keys)))
+
+
 def repeated_words(source: Sequence[str], output: Sequence[str]) -> int:
     """The words that the output has more than once, and more often than the source: "clean and clean"."""
     before = Counter(source)
     return sum(count > max(1, before[key]) and not is_symbol(key) for key, count in Counter(output).items())
 
 
-def corpus_features(cases: Sequence[tuple[Request, Candidate]], scorers: Scorers) -> list[Features]:
+def corpus_features(cases: Cases, scorers: Scorers) -> list[Features]:
     """What the corpus's own language model and word counts say of each candidate."""
-    sources = {id(request): request for request, _ in cases}
-    before = dict(zip(sources, scorers.score(list(sources.values())), strict=True))
     requests, candidates = [request for request, _ in cases], [candidate for _, candidate in cases]
+    unread = {each.keys: each for case in cases for each in case if not each.scores}
+    read = dict(zip(unread, scorers.score(list(unread.values())), strict=True))
     tables = cache(partial(FeatureTable, scorers.statistics))
     return [
-        _features(request, candidate, before[id(request)], after, tables) | {"overlap": meaning}
-        for request, candidate, after, meaning in zip(
-            requests,
-            candidates,
-            scorers.score(candidates),
-            scorers.meaning.compare(requests, candidates),
-            strict=True,
-        )
+        _features(*case, *(each.scores or read[each.keys] for each in case), tables) | {"overlap": overlap}
+        for case, overlap in zip(cases, scorers.meaning.compare(requests, candidates), strict=True)
     ]
 
 

@@ -1,5 +1,4 @@
 import json
-import re
 import shutil
 
 import pytest
@@ -166,12 +165,12 @@ def test_other_mistakes_are_named(model_folder, prepared, prepared_three, checkp
         assert cause in command(*line, status=2).err
 
 
-def test_the_command_names_a_line_that_it_could_not_transfer(model_folder, tmp_path, command):
+def test_the_command_counts_the_lines_that_it_could_not_transfer(model_folder, tmp_path, command):
     (tmp_path / "in").write_text("The soup was awful.\n\nThe waiter was rude.\n")
     line = ["transfer", "--model", model_folder, "--to", "positive", "--keep", "/.*rude/", tmp_path / "in"]
     printed = command(*line)
     assert printed.out.endswith("\n\nThe waiter was rude.\n")
-    assert re.findall(r"line (\d): not transferred", printed.err) == ["3"]
+    assert printed.err.endswith("1 rewritten, 1 failed\n")
     records = list(map(json.loads, command(*line, "--json", "--nbest", 2).out.splitlines()))
     assert [(each["flagged"], len(each["alternatives"])) for each in records] == [
         (False, 1),

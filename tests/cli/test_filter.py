@@ -21,7 +21,7 @@ from mask_transformer_plugin.cli.main import main
 from mask_transformer_plugin.editing.edits import Edit
 from mask_transformer_plugin.files.records import Input
 from mask_transformer_plugin.files.table import ReadingOptions
-from mask_transformer_plugin.inference.api import Result
+from mask_transformer_plugin.inference.results import Result
 
 SWAPS = {"cold": "hot", "not ": "", "late": 'early, "fresh"', "dull": "良い"}
 COLOURS = re.compile("\x1b\\[\\d+m")

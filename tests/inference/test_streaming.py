@@ -9,16 +9,19 @@ from mask_transformer_plugin.files.writers import Destination
 from mask_transformer_plugin.inference import streaming
 
 
-def test_a_warning_does_not_start_on_the_line_of_the_progress_bar(tmp_path, capsys, monkeypatch):
+def test_a_run_ends_with_the_count_of_each_status_on_a_line_of_its_own(tmp_path, capsys, monkeypatch):
     def process(texts):
-        return [Result(text, text, text, [], 0.1, flagged="rude" in text) for text in texts]
+        return [
+            Result(text, text, text, [], 0.1, status="failed" if "rude" in text else "already")
+            for text in texts
+        ]
 
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(logging.Formatter("warning: %(message)s"))
     monkeypatch.setattr(streaming.logger, "handlers", [handler])
-    (tmp_path / "in").write_text("The soup was awful.\nThe waiter was rude.\n")
+    (tmp_path / "in").write_text("The soup was awful.\n\nThe waiter was rude.\n")
     source = Input(str(tmp_path / "in"), ReadingOptions())
     destination = Destination(tmp_path / "out", "positive", False, False, None)
     pacing = streaming.Pacing(first_batch=1, largest_batch=1, bar_delay=0, bar_interval=0)
     streaming.process_file(process, source, destination, workers=1, pacing=pacing)
-    assert re.search(r"(?s)1/2.*[\r\n]warning: ", capsys.readouterr().err)
+    assert re.search(r"(?s)1/3.*[\r\n]warning: 1 failed, 1 already\n$", capsys.readouterr().err)

@@ -9,18 +9,20 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 
-from ...nn.batching import attention_mask, pad_tokens
+from ...nn.batching import attention_mask
 from ...nn.top_tokens import top_tokens
 from ...search.mask_filling import Hypothesis
 from .network import Editor
+from .scorer import Encoded
 
 _HOPELESS = 5.0  # nats below a sentence's best path
 _LENGTH_RATIO, _LENGTH_EXTRA = 1.5, 10  # an output ends at this multiple of its source's length, plus this
 
 
 class Query(NamedTuple):
-    source: list[int]
+    source: Encoded
     target: int  # the style
     costs: Mapping[int, float]  # nats for writing each of these tokens
 
@@ -42,13 +44,13 @@ def beam_search(
     Writing one of the source's tokens costs `copy_cost` times the network's chance that it must change.
     """
     tokens, device = network.tokens, network.device
-    rows = [tokens.framed(query.source) for query in queries]
-    present = attention_mask(rows).to(device)
+    states = pad_sequence([query.source.states for query in queries], batch_first=True)
+    present = attention_mask([tokens.framed(query.source.tokens) for query in queries]).to(device)
     targets = torch.tensor([query.target for query in queries], device=device)
-    states, _, edits = network.read(pad_tokens(rows, tokens.padding).to(device), present)
-    costs = _costs(network, queries, edits.float().sigmoid(), copy_cost)  # [queries, vocabulary]
+    costs = _costs(network, queries, copy_cost)  # [queries, vocabulary]
     limits = [
-        min(int(_LENGTH_RATIO * len(query.source)) + _LENGTH_EXTRA, tokens.longest) for query in queries
+        min(int(_LENGTH_RATIO * len(query.source.tokens)) + _LENGTH_EXTRA, tokens.longest)
+        for query in queries
     ]
 
     paths = [_Path(0.0, 0.0, [], owner, owner) for owner in range(len(queries))]
@@ -94,14 +96,14 @@ def _survivors(grown: list[_Path], finished: list[_Path], beam: int, end: int) -
     return [path for path in best if path.tokens[-1] != end and path.score > floor]
 
 
-def _costs(network: Editor, queries: Sequence[Query], must_change: Tensor, copy_cost: float) -> Tensor:
-    """must_change [queries, length, styles]. A token that occurs twice costs what its cheaper place does."""
+def _costs(network: Editor, queries: Sequence[Query], copy_cost: float) -> Tensor:
+    """A token that occurs twice costs what its cheaper place does."""
     tokens = network.tokens
     costs = torch.zeros(len(queries), tokens.size)
     for row, query in enumerate(queries):
         own: dict[int, float] = {}
-        chances = must_change[row, len(tokens.opening) :, query.target].tolist()
-        for token, chance in zip(query.source, chances, strict=False):
+        chances = query.source.must_change(query.target).tolist()
+        for token, chance in zip(query.source.tokens, chances, strict=False):
             own[token] = min(own.get(token, math.inf), copy_cost * chance)
         own |= query.costs
         costs[row, list(own)] = torch.tensor(list(own.values()))

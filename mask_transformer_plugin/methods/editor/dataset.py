@@ -28,6 +28,9 @@ _IDENTITY_SHARE = 0.04  # of the examples rewrite a text in its own style, so th
 _UNFINISHED_SHARE = 0.1  # of those with several edits start with some of them made already
 _HALF_EDITED_SHARE = 0.6  # of the extra texts are half-edited, where the pair allows it
 _FINISHED_SHARE = 0.25  # of the others are the pair's target; the rest come from the corpus
+_EXTRA_SHARE = 0.7  # of the examples have an extra text
+_NO_STYLE_SHARE = 0.2  # of the extra texts carry no style, if there are so many
+_SAMPLED_TOKENS = 1500  # that are in no pair join each batch's softmax
 _EDIT_GAP = 2  # equal tokens between two edits that can be made one without the other
 
 Ids = list[int]
@@ -36,8 +39,8 @@ Ids = list[int]
 class Rewrite(NamedTuple):
     source: Ids
     target: Ids
-    source_style: int  # IGNORED for a text of mixed style
-    target_style: int
+    source_style: int  # IGNORED for a text of mixed style, or of none
+    target_style: int  # IGNORED for a text that may stay as it is in every style
 
 
 class Example(NamedTuple):
@@ -114,11 +117,15 @@ class PairDataset(SizedDataset):
         self._corpus, self._subwords = prepared.split("train"), prepared.preprocessor.subwords
         self._longest, self._num_styles = min(_LONGEST, tokens.longest), len(prepared.styles)
         self._rewrites, index, too_long = [], prepared.styles.index, 0
+        self._without_style: list[Rewrite] = []
         for pair in pairs:
             ids = {style: tokens.encode(as_prose(text)) for style, text in pair.items()}
             if max(map(len, ids.values())) > self._longest:
                 too_long += 1
                 continue
+            if len(ids) == self._num_styles and len(set(pair.values())) == 1:
+                same = next(iter(ids.values()))
+                self._without_style.append(Rewrite(same, same, IGNORED, IGNORED))
             self._rewrites += [
                 Rewrite(ids[source], ids[target], index(source), index(target))
                 for source, target in permutations(ids, 2)
@@ -131,6 +138,9 @@ class PairDataset(SizedDataset):
                 "there is no pair to train on: each needs two different texts, one in a target style"
             )
         self.sizes = np.array([max(len(each.source), len(each.target)) + 2 for each in self._rewrites])
+        self._vocabulary = np.unique(
+            [token for each in self._rewrites for token in each.source + each.target]
+        )
 
     def set_epoch(self, epoch: int) -> None:
         self.epoch = epoch
@@ -146,6 +156,11 @@ class PairDataset(SizedDataset):
             return Example(finished, rewrite)
         if unfinished and rng.random() < _UNFINISHED_SHARE:
             return Example(unfinished, rewrite)
+        if rng.random() > _EXTRA_SHARE:
+            return Example(rewrite, None)
+        if rng.random() < min(_NO_STYLE_SHARE, 2 * len(self._without_style) / len(self._rewrites)):
+            drawn = rng.choices(self._without_style, k=2)  # the one that adds less padding
+            return Example(rewrite, min(drawn, key=lambda each: abs(len(each.source) - len(rewrite.source))))
         if unfinished and rng.random() < _HALF_EDITED_SHARE:
             return Example(rewrite, unfinished)
         if rng.random() < _FINISHED_SHARE:
@@ -153,7 +168,13 @@ class PairDataset(SizedDataset):
         return Example(rewrite, self._from_corpus(self.sizes[index], rng))
 
     def collater(self, samples: Sequence[Example]) -> Batch:
-        return collate(samples, self._tokens, self._num_styles) if samples else {}
+        if not samples:
+            return {}
+        # A sampled softmax. Over the whole vocabulary it would take a quarter of an update.
+        rng = np.random.default_rng([self._seed, self.epoch, *samples[0].rewrite.source])
+        sampled = rng.integers(self._tokens.size, size=_SAMPLED_TOKENS)
+        vocabulary = np.union1d(self._vocabulary, [self._tokens.end, *sampled])  # sorted
+        return collate(samples, self._tokens, self._num_styles) | {"vocabulary": torch.from_numpy(vocabulary)}
 
     def _from_corpus(self, size: int, rng: random.Random) -> Rewrite:
         """Every style is drawn equally often. Of a few sentences, the one that adds the least padding."""
@@ -179,7 +200,10 @@ def collate(examples: Sequence[Example], tokens: Tokens, num_styles: int) -> Bat
         own = edits[at, first : first + len(row.source) + 1]
         if row.source_style != IGNORED:
             own[:, row.source_style] = 0
-        own[:, row.target_style] = torch.tensor(changed(len(row.source), [(a, b) for a, b, _, _ in found]))
+        if row.target_style == IGNORED:
+            own[:] = 0
+        else:
+            own[:, row.target_style] = torch.tensor(changed(len(row.source), [each[:2] for each in found]))
         is_new.append(changed(len(row.target), [(c, d) for _, _, c, d in found]))
     return {
         "nsentences": len(rewrites),

@@ -16,6 +16,8 @@ from ...corpus.pairs import read_pairs, write_pairs
 from ...data.prepared import PreparedFolder
 from ...data.preprocessor import Analyser
 from ...errors import InputError
+from ...nn.int8 import has_int8, to_int8
+from ...search.options import AUTO, CTRANSLATE, INT8, TORCH
 from .. import run_length
 from ..budget import BudgetRules
 from ..checkpoints import Checkpoint, read_checkpoint
@@ -180,7 +182,9 @@ class EditorMethod(Method):
         return EditorObjective(network, EditorCriterion(task), task.preprocessor.subwords)
 
     def rewriter(self, network: Editor, prepared: PreparedFolder, engine: str) -> EditorRewriter:
-        return EditorRewriter(network, prepared.preprocessor, engine)
+        if engine not in (AUTO, TORCH):
+            raise InputError(f"the {engine} engine does not run the editor under fairseq's commands")
+        return EditorRewriter(network, prepared.preprocessor)
 
     def export(self, checkpoint: Checkpoint, prepared: PreparedFolder, folder: Path, *, half: bool) -> None:
         network = Editor.from_config(EditorConfig(**checkpoint.config))
@@ -198,9 +202,17 @@ class EditorMethod(Method):
             _write_whole(_read_network(folder, torch.device("cpu")), folder, half=half)
 
     def load(self, folder: Path, analyser: Analyser, device: torch.device, engine: str) -> EditorRewriter:
+        if engine == CTRANSLATE:
+            raise InputError(f"the {engine} engine does not run the editor; its fast engine is {INT8}")
+        if engine == INT8 and not has_int8(device):
+            raise InputError(f"the {engine} engine needs an x86 CPU as its device")
         network = _read_network(folder, device)
         network.merge_adapter()
-        return EditorRewriter(network, analyser, engine)
+        if engine != TORCH and has_int8(device):
+            to_int8(network.backbone)
+        elif engine == AUTO and device.type == "cuda" and torch.cuda.is_bf16_supported():
+            network.bfloat16()
+        return EditorRewriter(network, analyser)
 
 
 def _read_network(folder: Path, device: torch.device) -> Editor:

@@ -17,12 +17,11 @@ from ...corpus.pairs import Pair
 from ...data.prepared import PreparedFolder
 from ...files.new_column import looks_like_formula
 from ...files.storage import write_json
-from ...search.reranking import corpus_features, log_acceptance, repeated_words
+from ...search.reranking import corpus_features, fitted_weights, log_acceptance, repeated_words
 from ...text import english
 from ...text.form import TextForm, as_prose
 from ...text.words import is_symbol, split_words, word_keys
 from ..protocol import Teacher
-from .scorer import fitted_weights
 
 logger = logging.getLogger(__name__)
 
@@ -112,7 +111,7 @@ def _best_rewrites(
 ) -> Iterator[Mined]:
     found = teacher(texts, prepared.styles.index(source), prepared.styles.index(target), _CANDIDATES)
     cases = [(request, each) for request, own in found for each in own if each.keys != request.keys]
-    weights, best = fitted_weights("mining"), dict[str, Mined]()
+    weights, best = fitted_weights("masked"), dict[str, Mined]()
     for (request, candidate), features in zip(
         cases, corpus_features(cases, prepared.preprocessor.scorers), strict=True
     ):

@@ -135,6 +135,21 @@ class Editor(BaseFairseqModel):
         )
         return output.logits, output.get(self._cache_name)
 
+    def logits_among(self, vocabulary: Tensor, *inputs: Tensor) -> Tensor:
+        """`forward`'s logits [batch, steps, len(vocabulary)] for these tokens alone, which costs far less."""
+        head, features = self.backbone.get_output_embeddings(), []
+
+        def intercept(_: nn.Module, arguments: tuple[Tensor]) -> tuple[Tensor]:
+            features.append(arguments[0])  # as each kind of backbone scales them
+            return (arguments[0][:, :0],)
+
+        with head.register_forward_pre_hook(intercept):
+            self(*inputs)
+        bias = getattr(self.backbone, "final_logits_bias", None)  # [1, vocabulary]
+        return functional.linear(
+            features[0], head.weight[vocabulary], None if bias is None else bias[0, vocabulary]
+        )
+
     def merge_adapter(self) -> None:
         """Fold it into the backbone, which then runs faster and can be saved whole."""
         if self._tuners:

@@ -1,10 +1,13 @@
 """The editor's loss: writing the target, telling a text's style, and finding the tokens that must change."""
 
+from contextlib import nullcontext
 from typing import Any
 
+import torch
 from fairseq import utils
 from torch import Tensor
 from torch.nn import functional
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from ...data.datasets import Batch
 from ...text.form import as_prose
@@ -35,12 +38,20 @@ def edit_loss(logits: Tensor, labels: Tensor) -> Tensor:
 
 class EditorCriterion(StyleTransferCriterion):
     def forward(self, model: Any, sample: Batch) -> tuple[Tensor, int, Log]:
+        # On a CPU, the gradient of torch's fused attention in bf16 would take a quarter of an update.
+        with sdpa_kernel(SDPBackend.MATH) if sample["tokens"].is_cpu else nullcontext():
+            return self._loss(model, sample)
+
+    def _loss(self, model: Any, sample: Batch) -> tuple[Tensor, int, Log]:
         count, steps = sample["nsentences"], sample["target"].size(1)
         states, styles, edits = model.read(sample["tokens"], sample["present"])
-        logits, _ = model(
-            sample["previous"], states[:count], sample["present"][:count], sample["target_styles"]
-        )
-        rewriting = rewriting_loss(logits[:, -steps:], sample["target"], sample["is_new"])
+        inputs = sample["previous"], states[:count], sample["present"][:count], sample["target_styles"]
+        if (vocabulary := sample.get("vocabulary")) is None:
+            logits, target = model(*inputs)[0], sample["target"]
+        else:
+            logits = model.logits_among(vocabulary, *inputs)
+            target = torch.searchsorted(vocabulary, sample["target"]).where(sample["target"] >= 0, IGNORED)
+        rewriting = rewriting_loss(logits[:, -steps:], target, sample["is_new"])
         style = functional.cross_entropy(
             styles.float(), sample["styles"], ignore_index=IGNORED, reduction="sum"
         )

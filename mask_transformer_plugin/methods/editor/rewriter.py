@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import partial
 
@@ -12,30 +13,34 @@ from ...errors import InputError
 from ...nn.batching import map_by_length
 from ...search.candidates import Candidate, MaskSet, Request
 from ...search.mask_filling import Hypothesis
-from ...search.options import TORCH, SearchOptions
+from ...search.options import SearchOptions
+from ...search.reranking import AcceptanceEstimator
 from ...search.rewriter import Rewriter
-from ...text.form import TextForm, as_prose
+from ...text.form import TextForm
 from ...text.words import Word, join_words, word_keys
 from .beam_search import Query, beam_search
 from .network import Editor
-from .scorer import AcceptanceReranker, EncoderScorer, fitted_weights
+from .scorer import Encoded, EncoderScorer, editor_features
 
 _TOKENS_PER_BATCH = 2048  # over all paths
 _COPY_COST = 4.0  # nats at strength 1, for copying a token that surely must change
 _REQUIRED_COST = 20.0  # for copying a word that the user wants changed
+_LEAST_CHANGE = 0.3  # a sentence has no style unless some token must change with this chance
 _BEAM_UNDER_CONSTRAINTS = 5  # at least, so that some path is likely to meet them
 
 
 class EditorRewriter(Rewriter):
     longest_sentence = 64
     copies_unknown_words = True
+    characters_at_once = 16_000  # the encoder's states for these and their candidates take about 60 MB
 
-    def __init__(self, network: Editor, analyser: Analyser, engine: str = TORCH) -> None:
-        if engine != TORCH:
-            raise InputError(f"the {engine} engine does not run the editor")
-        self.network, encoder = network, EncoderScorer(network)
+    def __init__(self, network: Editor, analyser: Analyser) -> None:
+        self.network, self._encoder = network, (encoder := EncoderScorer(network))
         self.analyser = replace(analyser, scorers=replace(analyser.scorers, style=encoder))
-        self.reranker = AcceptanceReranker(encoder, analyser.scorers, fitted_weights("reranking"))
+        self._estimator = AcceptanceEstimator(
+            partial(editor_features, encoder=encoder, corpus=analyser.scorers), "editor"
+        )
+        self.reranker = self._estimator
         # The editor chooses case, numbers and articles itself.
         self._prose = replace(
             analyser.form, lowercased=False, number_placeholder=None, article_exceptions=None
@@ -52,7 +57,7 @@ class EditorRewriter(Rewriter):
                 f"this model learnt to write only {', '.join(config.targets)}, and not {min(unlearnt)}"
             )
         requests = list(map(self._with_unwritable_kept, requests))
-        queries = list(map(self._query, requests))
+        queries = list(map(self._query, requests, self._encoder.score(requests)))
         beam = max(options.width, options.nbest)
         beams = [
             max(beam, _BEAM_UNDER_CONSTRAINTS) if each.kept or each.required or each.banned else beam
@@ -65,15 +70,29 @@ class EditorRewriter(Rewriter):
                 for at, query in enumerate(queries)
                 if beams[at] == width
                 and requests[at].keys
-                and len(query.source) <= self.network.tokens.longest
+                and len(query.source.tokens) < self.network.tokens.longest
             ]
             search = partial(beam_search, self.network, beam=width, copy_cost=_COPY_COST * options.strength)
-            own, lengths = [queries[at] for at in places], [len(queries[at].source) for at in places]
+            own, lengths = [queries[at] for at in places], [len(queries[at].source.tokens) for at in places]
             for at, hypotheses in zip(
                 places, map_by_length(search, own, _TOKENS_PER_BATCH // width, lengths=lengths), strict=True
             ):
                 found[at] = self._candidates(requests[at], hypotheses)
         return found
+
+    @property
+    def estimator(self) -> AcceptanceEstimator:
+        return self._estimator
+
+    def carry_style(self, requests: Sequence[Request]) -> list[bool]:
+        config, found = self.network.config, []
+        for request, source in zip(requests, self._encoder.score(requests), strict=True):
+            others = [at for at in map(config.styles.index, config.targets) if at != request.source]
+            found.append(not others or any(source.must_change(at).max() >= _LEAST_CHANGE for at in others))
+        return found
+
+    def batch(self) -> AbstractContextManager[None]:
+        return self._encoder.remembering()
 
     def edits(self, request: Request, candidate: Candidate) -> list[Edit]:
         form, words = self._form_and_words(request)
@@ -107,12 +126,13 @@ class EditorRewriter(Rewriter):
             first, last, change.new, request.words[last].spaced if last < change.last else change.then_spaced
         )
 
-    def _query(self, request: Request) -> Query:
-        source = self.network.tokens.encode(as_prose(request.text))
+    def _query(self, request: Request, source: Encoded) -> Query:
         costs = dict.fromkeys((ids[0] for at in request.kept for ids in self._spellings(request, at)), 0.0)
         for span in _required_spans(request):  # a phrase need not lose every word, so one stands for it
             at = max(span, key=lambda at: (request.masks.scores[at], len(request.keys[at])))
-            costs |= {ids[0]: _REQUIRED_COST for ids in self._spellings(request, at) if ids[0] in source}
+            costs |= {
+                ids[0]: _REQUIRED_COST for ids in self._spellings(request, at) if ids[0] in source.tokens
+            }
         for word, *others in request.banned:
             if not others and word not in request.keys:
                 costs |= {ids[0]: math.inf for ids in self._encodings(word) if len(ids) == 1}

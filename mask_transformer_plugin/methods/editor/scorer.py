@@ -1,36 +1,35 @@
-"""Scoring with the editor's own encoder, and choosing among its candidates."""
+"""Scoring with the editor's own encoder, and the features by which its candidates are judged."""
 
-import json
-import math
 from collections.abc import Iterator, Sequence
-from functools import cache
-from importlib.resources import files
+from contextlib import contextmanager
 from typing import NamedTuple
 
+import numpy as np
 import torch
+from torch import Tensor
+from torch.nn import functional
 
 from ...nn.batching import attention_mask, map_by_length, pad_tokens
 from ...scoring.protocols import Scorers, Text, log_odds
 from ...search.candidates import Candidate, Request
-from ...search.options import SearchOptions
-from ...search.reranking import AcceptanceWeights, Features, corpus_features, log_acceptance, squashed
+from ...search.reranking import Cases, Features, corpus_features, squashed
 from ...text.form import as_prose
+from .dataset import changed, differences
 from .network import Editor
 
-WEIGHTS_FILE = "acceptance.json"
-_TOKENS_PER_BATCH = 1024
+_TOKENS_PER_BATCH = 512
 
 
-@cache
-def fitted_weights(purpose: str) -> AcceptanceWeights:
-    """For "mining" or "reranking". scripts/fit_reranker.py writes them."""
-    return json.loads(files(__package__).joinpath(WEIGHTS_FILE).read_text(encoding="utf-8"))[purpose]
+class Encoded(NamedTuple):
+    """What the encoder makes of one text."""
 
-
-class EncoderScores(NamedTuple):
+    tokens: list[int]
+    states: Tensor  # [framed tokens, dim]
     styles: list[float]  # log-probabilities
-    worst_token: list[float]  # for each style, the highest logit that a token must change to reach it
-    edits_left: list[float]  # for each style, the expected number of tokens that must
+    edits: np.ndarray  # [tokens + 1, styles], the logit that a token must change; the last is for the end
+
+    def must_change(self, style: int) -> np.ndarray:
+        return (1 + np.tanh(self.edits[:, style] / 2)) / 2  # the logistic function, without overflow
 
 
 class EncoderScorer:
@@ -38,55 +37,65 @@ class EncoderScorer:
 
     def __init__(self, network: Editor) -> None:
         self._network = network
+        self._remembered: dict[tuple[int, ...], Encoded] | None = None
+
+    @contextmanager
+    def remembering(self) -> Iterator[None]:
+        """Inside, a text is read once, although each step of a transfer asks about it."""
+        self._remembered = {}
+        try:
+            yield
+        finally:
+            self._remembered = None
+
+    def score(self, texts: Sequence[Text]) -> list[Encoded]:
+        tokens = self._network.tokens
+        return self.read([tokens.encode(as_prose(text.text))[: tokens.longest] for text in texts])
 
     @torch.inference_mode()
-    def score(self, texts: Sequence[Text]) -> list[EncoderScores]:
-        tokens = self._network.tokens
-        rows = [tokens.framed(tokens.encode(as_prose(text.text))[: tokens.longest]) for text in texts]
-        return map_by_length(self._score_batch, rows, _TOKENS_PER_BATCH)
+    def read(self, rows: Sequence[Sequence[int]]) -> list[Encoded]:
+        known = {} if self._remembered is None else self._remembered
+        new = [row for row in dict.fromkeys(map(tuple, rows)) if row not in known]
+        known.update(zip(new, map_by_length(self._read_batch, new, _TOKENS_PER_BATCH), strict=True))
+        return [known[tuple(row)] for row in rows]
 
-    def _score_batch(self, rows: list[list[int]]) -> Iterator[EncoderScores]:
-        network = self._network
-        present = attention_mask(rows).to(network.device)
-        _, styles, edits = network.read(pad_tokens(rows, network.tokens.padding).to(network.device), present)
-        edits = edits.float().masked_fill(present.eq(0).unsqueeze(2), -math.inf)[
-            :, len(network.tokens.opening) :
-        ]
-        parts = (styles.float().log_softmax(dim=-1), edits.amax(dim=1), edits.sigmoid().sum(dim=1))
-        return map(EncoderScores, *(part.tolist() for part in parts))
+    def _read_batch(self, rows: list[tuple[int, ...]]) -> Iterator[Encoded]:
+        network, first = self._network, len(self._network.tokens.opening)
+        framed = list(map(network.tokens.framed, rows))
+        padded, present = pad_tokens(framed, network.tokens.padding), attention_mask(framed)
+        states, styles, edits = network.read(padded.to(network.device), present.to(network.device))
+        chances, logits = styles.float().log_softmax(dim=-1).tolist(), edits.float().cpu().numpy()
+        for at, row in enumerate(rows):
+            own = logits[at, first : first + len(row) + 1]
+            yield Encoded(list(row), states[at, : len(framed[at])], chances[at], own)
 
 
-class AcceptanceReranker:
-    """Orders candidates by the estimated chance that a reader accepts them."""
+def editor_features(cases: Cases, encoder: EncoderScorer, corpus: Scorers) -> list[Features]:
+    found = corpus_features([tuple(each._replace(scores=None) for each in case) for case in cases], corpus)
+    sources, outputs = (encoder.score([case[side] for case in cases]) for side in (0, 1))
+    return [
+        features | _network_features(*case, source, output)
+        for features, case, source, output in zip(found, cases, sources, outputs, strict=True)
+    ]
 
-    def __init__(self, encoder: EncoderScorer, corpus: Scorers, weights: AcceptanceWeights) -> None:
-        self._encoder, self._corpus, self._weights = encoder, corpus, weights
 
-    def candidates_wanted(self, options: SearchOptions) -> int:
-        return options.width
-
-    def features(self, cases: Sequence[tuple[Request, Candidate]]) -> list[Features]:
-        found = corpus_features(cases, self._corpus)
-        scores = self._encoder.score([candidate for _, candidate in cases])
-        for features, (request, candidate), (styles, worst, left) in zip(found, cases, scores, strict=True):
-            features |= {
-                "confidence": math.exp(styles[request.target]),
-                "encoder_log_odds": squashed(log_odds(styles, request.target)),
-                "worst_token": squashed(worst[request.target]),
-                "edits_left": squashed(left[request.target]),
-                "log_probability": squashed(candidate.score),
-            }
-        return found
-
-    def __call__(
-        self, requests: Sequence[Request], candidates: Sequence[Sequence[Candidate]], options: SearchOptions
-    ) -> list[list[Candidate]]:
-        cases = [(request, each) for request, own in zip(requests, candidates, strict=True) for each in own]
-        style_weight = 4 ** (2 * options.strength - 1)  # a quarter at strength 0, and four at 1
-        scored = (
-            candidate._replace(
-                score=log_acceptance(features, self._weights, style_weight), confidence=features["confidence"]
-            )
-            for (_, candidate), features in zip(cases, self.features(cases), strict=True)
-        )
-        return [sorted([next(scored) for _ in own], key=lambda each: -each.score) for own in candidates]
+def _network_features(request: Request, candidate: Candidate, source: Encoded, output: Encoded) -> Features:
+    target, edits = request.target, differences(source.tokens, output.tokens)
+    wanted = source.must_change(target)
+    done = np.array(changed(len(source.tokens), [edit[:2] for edit in edits]))
+    means = [each.states.float().mean(dim=0) for each in (source, output)]
+    raw = {
+        "encoder_log_odds": log_odds(output.styles, target),
+        "worst_token": output.edits[:, target].max(),
+        "edits_left": output.must_change(target).sum(),
+        "log_probability": candidate.score,
+        "source_log_odds": log_odds(source.styles, target),
+        "source_worst_token": source.edits[:, target].max(),
+        "edits_wanted": wanted.sum(),
+        "edits_skipped": wanted @ (1 - done),
+        "edits_needless": (1 - wanted) @ done,
+        "length": len(source.tokens),
+        "shrinkage": max(0, len(source.tokens) - len(output.tokens)),
+        "state_distance": 20 * (1 - functional.cosine_similarity(*means, dim=0)),
+    }
+    return {name: squashed(float(value)) for name, value in raw.items()}

@@ -12,7 +12,7 @@ from ...data.sentence import Sentence
 from ...errors import InputError
 from ...nn.batching import map_by_length
 from ...search.mask_filling import Hypothesis, MaskFillingRewriter
-from ...search.options import TORCH, SearchOptions
+from ...search.options import AUTO, TORCH, SearchOptions
 from .infiller import Infiller
 from .lexicon import NO_ID, NOTHING
 
@@ -109,7 +109,7 @@ class InfillSearch:
 
 class InfillRewriter(MaskFillingRewriter):
     def __init__(self, network: Infiller, preprocessor: Preprocessor, engine: str = TORCH) -> None:
-        if engine != TORCH:
+        if engine not in (AUTO, TORCH):
             raise InputError(f"the {engine} engine does not run the infill method")
         super().__init__(preprocessor)
         self.network = network

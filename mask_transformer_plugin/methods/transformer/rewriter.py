@@ -18,7 +18,7 @@ from ...errors import InputError
 from ...nn.batching import map_by_length
 from ...search.candidates import Candidate, Request
 from ...search.mask_filling import Hypothesis, MaskFillingRewriter, TokenSearch
-from ...search.options import TORCH, SearchOptions
+from ...search.options import CTRANSLATE, INT8, TORCH, SearchOptions
 from ...text.subwords import BOS, EOS, MASK, PAD, Subwords
 from .ctranslate import CTranslateGreedy
 from .generator import StyleGenerator
@@ -33,8 +33,10 @@ _ENGINE_LIMIT = "the ctranslate2 engine is for greedy decoding alone: plain, wit
 
 class TransformerRewriter(MaskFillingRewriter):
     def __init__(self, network: StyleGenerator, preprocessor: Preprocessor, engine: str = TORCH) -> None:
+        if engine == INT8:
+            raise InputError(f"the {engine} engine runs only the editor")
         super().__init__(preprocessor)
-        self.network, self._subwords, self._greedy_only = network, preprocessor.subwords, engine != TORCH
+        self.network, self._subwords, self._greedy_only = network, preprocessor.subwords, engine == CTRANSLATE
         self._greedy = (CTranslateGreedy if self._greedy_only else Greedy)(network, self._subwords)
 
     def __call__(self, requests: Sequence[Request], options: SearchOptions) -> list[list[Candidate]]:

@@ -27,6 +27,7 @@ from mask_transformer_plugin.methods.editor.dataset import (
 from mask_transformer_plugin.methods.editor.mining import Mined, select_pairs
 from mask_transformer_plugin.methods.editor.network import Editor, EditorConfig
 from mask_transformer_plugin.methods.editor.objective import EditorCriterion, edit_loss, rewriting_loss
+from mask_transformer_plugin.methods.editor.scorer import EncoderScorer
 from mask_transformer_plugin.text.form import TextForm, as_prose
 
 KINDS = ["bart", "t5", "mbart", "mt5"]
@@ -145,12 +146,14 @@ def test_a_wide_beam_finds_what_brute_force_finds(backbone, kind, monkeypatch):
     torch.nn.init.zeros_(network.edit_head.weight)
     network.edit_head.bias.data = torch.tensor([1 / 3, 3.0]).log()  # copying costs 1/4 or 3/4 of the price
     others = dict.fromkeys(set(range(network.tokens.size)) - {10, 11, network.tokens.end}, math.inf)
-    queries = [Query([10, 12, 13, 14], 1, others), Query([11], 0, others | {10: 0.1})]
+    first, second = EncoderScorer(network).read([[10, 12, 13, 14], [11]])
+    queries = [Query(first, 1, others), Query(second, 0, others | {10: 0.1})]
     outputs = [list(each) for length in (1, 2, 3) for each in product((10, 11), repeat=length)]
     found, size = beam_search(network, queries, 30, copy_cost=8), network.tokens.size
     for query, own, costs in zip(queries, found, [{10: 6, 11: 0}, {10: 0.1, 11: 2}], strict=True):
         scored = [
-            (log_probability(network, query.source, each, query.target, size), each) for each in outputs
+            (log_probability(network, query.source.tokens, each, query.target, size), each)
+            for each in outputs
         ]
         scored.sort(key=lambda pair: sum(map(costs.get, pair[1])) - pair[0])
         assert [each.tokens for each in own] == [each for _, each in scored]
@@ -162,7 +165,8 @@ def test_a_special_token_that_the_backbone_cannot_write_does_no_harm(backbone):
     pretrained.tokenizer.add_special_tokens({"mask_token": "<mask>"})
     network = Editor(EditorConfig("tiny", None, 0, STYLES, STYLES), pretrained).eval()
     network.backbone.final_logits_bias[0, [10, 2]] = torch.tensor([50.0, 100.0])
-    assert [each.tokens for each in beam_search(network, [Query([11], 1, {})], 1, 0)[0]] == [[10]]
+    (source,) = EncoderScorer(network).read([[11]])
+    assert [each.tokens for each in beam_search(network, [Query(source, 1, {})], 1, 0)[0]] == [[10]]
 
 
 @pytest.mark.parametrize("kind", ["bart", "t5"])

@@ -90,7 +90,7 @@ def test_the_output_is_spliced_into_the_text_as_typed(scripted, form, text, outp
 def test_the_network_reads_prose(scripted):
     scripted("i did n't like the **soup** .", form=YELP)
     tokens, query, _, _ = scripted.calls[0]
-    assert tokens.decode(query.source) == "I didn't like the soup."
+    assert tokens.decode(query.source.tokens) == "I didn't like the soup."
 
 
 @pytest.mark.parametrize(

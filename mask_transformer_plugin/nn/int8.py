@@ -1,0 +1,48 @@
+"""Linear layers in 8-bit integers, which a CPU multiplies two to four times as fast."""
+
+import warnings
+
+import torch
+from torch import Tensor, nn
+
+# Seven bits, since without VNNI instructions a CPU adds two products in 16 bits, which eight would overflow.
+_WEIGHT_LEVELS = 63
+_INPUT_LEVELS, _INPUT_ZERO = 127, 128
+
+
+def has_int8(device: torch.device) -> bool:
+    return device.type == "cpu" and "fbgemm" in torch.backends.quantized.supported_engines
+
+
+class Int8Linear(nn.Module):
+    """Each row of the input has a scale of its own. With torch's own layer, a batch's texts share one, and so
+    change each other's outputs.
+    """
+
+    def __init__(self, layer: nn.Linear) -> None:
+        super().__init__()
+        weight = layer.weight.detach()
+        self.out_features = layer.out_features
+        self.weight = weight.new_empty(0)  # transformers asks for its type
+        self._bias = None if layer.bias is None else layer.bias.detach().clone()
+        scales = weight.abs().amax(dim=1).clamp(min=1e-12) / _WEIGHT_LEVELS
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # deprecated, but present in every torch that fairseq runs on
+            rounded = torch.quantize_per_channel(weight, scales, 0 * scales.long(), 0, torch.qint8)
+        self._packed = torch.ops.quantized.linear_prepack(rounded, None)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        scales = inputs.abs().amax(dim=-1, keepdim=True).clamp_(min=1e-12)  # [..., 1]
+        products = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32(
+            inputs / scales, 1 / _INPUT_LEVELS, _INPUT_ZERO, self._packed
+        ).mul_(scales)
+        return products if self._bias is None else products.add_(self._bias)
+
+
+def to_int8(module: nn.Module) -> None:
+    """Replace every linear layer inside it."""
+    for name, child in module.named_children():
+        if isinstance(child, nn.Linear):
+            setattr(module, name, Int8Linear(child))
+        else:
+            to_int8(child)
