@@ -51,12 +51,18 @@ def add_filter_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run_filter(
-    args: argparse.Namespace, process: "Process", suffix: str, see: Callable[[str], None] | None = None
+    args: argparse.Namespace,
+    process: "Process",
+    suffix: str,
+    see: Callable[[str], None] | None = None,
+    details: tuple[tuple[str, type], ...] = (),
 ) -> None:
-    """`suffix` ends the name of the column that is added to a table."""
+    """`suffix` ends the name of the column that is added to a table. `details` get columns after it."""
     from ..inference.streaming import process_file
     from ..inference.workers import worker_count
 
     colour = wants_colour(args.color, terminal=args.out is None and sys.stdout.isatty())
-    destination = Destination(args.out, suffix, args.overwrite, args.json, coloured if colour else None)
+    destination = Destination(
+        args.out, suffix, args.overwrite, args.json, coloured if colour else None, details
+    )
     process_file(process, input_of(args), destination, worker_count(args.workers, args.device), see=see)

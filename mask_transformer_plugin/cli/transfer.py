@@ -85,6 +85,8 @@ def run(args: argparse.Namespace) -> None:
     process = partial(model.transfer, nbest=args.nbest or 1, **transfer_options(args))
     has_lists = args.keep or args.add or args.ban
     unmatched = UnmatchedEntries(model._analyser, transfer_options(args)) if has_lists else None
-    run_filter(args, process, args.to, unmatched.see if unmatched else None)
+    run_filter(
+        args, process, args.to, unmatched.see if unmatched else None, (("quality", float), ("status", str))
+    )
     if unmatched:
         unmatched.warn()
