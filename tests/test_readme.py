@@ -32,7 +32,7 @@ def test_the_pipe_prints_what_its_comment_says(tmp_path):
     line, wanted = re.search(r"^(echo .*?) +# (.*)$", README, re.MULTILINE).groups()
     environment = {**ENVIRONMENT, "PATH": f"{BIN}:{ENVIRONMENT['PATH']}"}
     done = subprocess.run(line, shell=True, cwd=tmp_path, env=environment, capture_output=True, text=True)
-    assert (done.stdout, done.stderr) == (f"{wanted}\n", "")
+    assert (done.stdout, done.stderr) == (f"{wanted}\n", "1 rewritten\n")
 
 
 def test_the_commands_for_a_table_of_labelled_texts_run(tmp_path, monkeypatch, command):
@@ -49,7 +49,10 @@ def test_the_commands_for_a_table_of_labelled_texts_run(tmp_path, monkeypatch, c
     for line in COMMANDS[1:]:
         _, name, *arguments = shlex.split(line)
         command(name, *arguments, *["--updates", 2] * (name == "train"))
-    assert read_lines(tmp_path / "rewritten.csv")[0] == "review,label,review_positive"
+    assert (
+        read_lines(tmp_path / "rewritten.csv")[0]
+        == "review,label,review_positive,review_positive_quality,review_positive_status"
+    )
     assert (
         read_lines(tmp_path / "corpus/test.negative.txt")[0].split()[-1][:-1]
         in (tmp_path / "why.html").read_text()

@@ -10,6 +10,7 @@ from support import PLUGIN, STORED, run
 
 from mask_transformer_plugin import StyleTransfer
 from mask_transformer_plugin.data import preprocessor
+from mask_transformer_plugin.search.rewriter import Rewriter
 
 RUNS, V2 = STORED / "v1-runs", STORED / "v2"
 RECORDED_V2 = json.loads((V2 / "outputs.json").read_text())
@@ -26,7 +27,9 @@ def shipped():
 @pytest.mark.parametrize(
     "case", json.loads((RUNS / "guided.json").read_text()), ids=lambda case: str(case["options"])
 )
-def test_the_shipped_model_gives_its_recorded_guided_outputs(shipped, case):
+def test_the_shipped_model_gives_its_recorded_guided_outputs(shipped, case, monkeypatch):
+    # These record the search. When they were made, it also got a text's sentences that have no style.
+    monkeypatch.setattr(Rewriter, "carry_style", lambda _, requests: [True] * len(requests))
     results = shipped.transfer(case["sources"], **case["options"])
     assert [[each.text for each in (best, *best.alternatives)] for best in results] == case["texts"]
     assert [result.masked for result in results] == case["masked"]

@@ -9,6 +9,7 @@ from ..search.options import AUTO, ENGINES
 from .filtering import add_filter_options, run_filter
 from .options import add_source_style_option, number
 
+_DETAILS = (("quality", float), ("status", str))  # a table gets these columns after the rewrite's
 _API_OPTIONS = (
     "to",
     "source_style",
@@ -85,8 +86,6 @@ def run(args: argparse.Namespace) -> None:
     process = partial(model.transfer, nbest=args.nbest or 1, **transfer_options(args))
     has_lists = args.keep or args.add or args.ban
     unmatched = UnmatchedEntries(model._analyser, transfer_options(args)) if has_lists else None
-    run_filter(
-        args, process, args.to, unmatched.see if unmatched else None, (("quality", float), ("status", str))
-    )
+    run_filter(args, process, args.to, unmatched.see if unmatched else None, _DETAILS)
     if unmatched:
         unmatched.warn()

@@ -17,7 +17,7 @@ from .candidates import Candidate, MaskSet, Request, is_subsequence
 from .guided import GuidedSearch
 from .mask_sets import plain_mask_set
 from .options import SearchOptions
-from .reranking import AcceptanceEstimator, repetitions
+from .reranking import AcceptanceEstimator, Cases, Features, corpus_features, repetitions
 from .rewriter import Rewriter
 from .substitution import substitute, taught_features
 
@@ -55,10 +55,16 @@ class MaskFillingRewriter(Rewriter):
 
     @property
     def estimator(self) -> AcceptanceEstimator:
-        if not (tables := self.analyser.substitutions):
-            return super().estimator
-        features = partial(taught_features, scorers=self.analyser.scorers, tables=tables)
-        return AcceptanceEstimator(features, "taught")
+        return AcceptanceEstimator(self._features, "taught" if self.analyser.substitutions else "masked")
+
+    def _features(self, cases: Cases) -> list[Features]:
+        # Until a candidate is spliced, it has the corpus's quotation marks, and those are no change.
+        cases = [
+            (self._with_corpus_quotes(request) if QUOTES.isdisjoint(each.keys) else request, each)
+            for request, each in cases
+        ]
+        scorers, tables = self.analyser.scorers, self.analyser.substitutions
+        return taught_features(cases, scorers, tables) if tables else corpus_features(cases, scorers)
 
     @abstractmethod
     def plain_search(self, options: SearchOptions) -> TokenSearch:
@@ -106,7 +112,7 @@ class MaskFillingRewriter(Rewriter):
         if all(map(knows, QUOTES.intersection(request.keys))) or not all(map(knows, TOKENISED_QUOTES)):
             return request
         words = with_tokenised_quotes(request.words)
-        return request._replace(words=words, keys=tuple(word_keys(words)))
+        return request._replace(words=words, keys=tuple(word_keys(words)), scores=None)
 
     def fill(self, cases: Sequence[tuple[Request, MaskSet]], options: SearchOptions) -> list[list[Candidate]]:
         """The well-formed ways to fill each mask set."""

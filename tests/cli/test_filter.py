@@ -16,6 +16,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mask_transformer_plugin import StyleTransfer
+from mask_transformer_plugin.cli import transfer as transfer_command
 from mask_transformer_plugin.cli.colour import coloured, wants_colour
 from mask_transformer_plugin.cli.main import main
 from mask_transformer_plugin.editing.edits import Edit
@@ -55,7 +56,9 @@ def swapper(monkeypatch):
 
 
 @pytest.fixture
-def transfer(swapper, tmp_path, capsysbinary):
+def transfer(swapper, tmp_path, capsysbinary, monkeypatch):
+    monkeypatch.setattr(transfer_command, "_DETAILS", ())  # these tests are about the rewrite's own column
+
     def run(content, name, *options, status=0):
         (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
         returned = main(["transfer", "--model", "m", "--to", "pos", str(tmp_path / name), *map(str, options)])

@@ -87,3 +87,13 @@ def test_stored_models_give_a_quality(folder, decoding):
     model = StyleTransfer.load(STORED / folder, device="cpu")
     (result,) = model.transfer([BAD], "positive", source_style="negative", decoding=decoding)
     assert result.status == "rewritten" and 0 < result.quality < 1
+
+
+def test_a_table_gets_each_row_s_quality_and_status(yelp_model, tmp_path, command):
+    (tmp_path / "in.csv").write_text(f"text\n{BAD}\n{FACT}\n")
+    (result,) = yelp_model.transfer([BAD], "pos")
+    assert command("transfer", "--model", "yelp", "--to", "pos", tmp_path / "in.csv").out.splitlines() == [
+        "text,text_pos,text_pos_quality,text_pos_status",
+        f"{BAD},{result.text},{round(result.quality, 3)},rewritten",
+        f"{FACT},{FACT},0.0,no_style",
+    ]
