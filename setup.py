@@ -1,5 +1,6 @@
 """Package metadata, and the step that installs the start-up hook beside the package."""
 
+import runpy
 from pathlib import Path
 
 from setuptools import find_packages, setup
@@ -24,7 +25,7 @@ class BuildWithHook(build_py):
 
 setup(
     name="mask-transformer",
-    version="0.1.0",
+    version=runpy.run_path("mask_transformer_plugin/_version.py")["__version__"],
     description="Unpaired text style transfer by masking and rewriting, as a fairseq plugin",
     license_expression="MIT",
     python_requires=">=3.10,<3.14",

@@ -11,18 +11,24 @@ from importlib.machinery import PathFinder
 from typing import TYPE_CHECKING, Any
 
 from ._startup_hook import set_thread_defaults as _set_thread_defaults
+from ._version import __version__ as __version__
 from .errors import InputError
 
 if TYPE_CHECKING:
+    from .cli.functions import evaluate, train
     from .editing.edits import Edit
     from .inference.api import StyleTransfer
     from .inference.results import Result
 
-__all__ = ["Edit", "InputError", "Result", "StyleTransfer"]
+__all__ = ["Edit", "InputError", "Result", "StyleTransfer", "evaluate", "train"]
 
 
 def __getattr__(name: str) -> Any:
     # Imported on first use: torch takes seconds to load, and --help does not need it.
+    if name in ("evaluate", "train"):
+        from .cli import functions
+
+        return getattr(functions, name)
     if name in __all__:
         _set_thread_defaults()
         # Importing fairseq sets up the root logger, unless it has a handler. That is the caller's to do.

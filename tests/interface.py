@@ -21,7 +21,8 @@ from mask_transformer_plugin.methods.transformer.config import ARCHITECTURES
 
 
 def signature_facts(name, function):
-    parameters = [each for each in inspect.signature(function).parameters.values() if each.name != "self"]
+    parameters = inspect.signature(function).parameters.values()
+    parameters = [each for each in parameters if each.name != "self" and each.kind is not each.VAR_KEYWORD]
     yield f"{name} requires: {' '.join(each.name for each in parameters if each.default is each.empty)}"
     for place, each in enumerate(parameters, start=1):
         where = "keyword" if each.kind is each.KEYWORD_ONLY else f"argument {place}"
@@ -33,6 +34,9 @@ def python_facts():
     for name in package.__all__:
         public = getattr(package, name)
         yield f"python {name} is public"
+        if inspect.isfunction(public):
+            yield from signature_facts(f"python {name}", public)
+            continue
         yield from (f"python {name} derives from {base.__name__}" for base in public.__mro__[1:-1])
         if dataclasses.is_dataclass(public):  # its fields are its arguments, and the keys of --json
             yield from signature_facts(f"python {name}", public)

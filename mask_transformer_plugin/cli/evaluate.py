@@ -1,6 +1,7 @@
 """Score any system's outputs for style, content and fluency."""
 
 import argparse
+from collections.abc import Callable
 from pathlib import Path
 
 from ..errors import InputError
@@ -71,7 +72,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def run(args: argparse.Namespace) -> None:
+def run(args: argparse.Namespace, show: Callable[[str], None] = print) -> None:
     from ..evaluation import formatting, plot
     from ..evaluation.groups import match_groups
     from ..evaluation.outputs import check_writable, name_systems, read_systems, write_outputs
@@ -114,7 +115,7 @@ def run(args: argparse.Namespace) -> None:
         joint=not args.no_joint,
         against=names.index(args.against) if args.against else 0,
     )
-    print(
+    show(
         formatting.as_json_lines(evaluation, groups)
         if args.json
         else formatting.as_tables(evaluation, layout=args.layout, groups=groups)

@@ -10,8 +10,10 @@ import sys
 from collections.abc import Sequence
 
 from .._startup_hook import set_thread_defaults
+from .._version import __version__
 from ..errors import InputError
 from ..interruption import Interrupted, handling_signals, stop_at_once
+from .messages import messages_on_stderr
 
 # Each is a module of this folder, with a docstring, `add_arguments(parser)` and `run(args)`.
 COMMANDS: tuple[str, ...] = (
@@ -31,6 +33,7 @@ def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="mask-transformer", description="Rewrite text in another style, learnt from unpaired examples."
     )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name in COMMANDS:
         module = importlib.import_module(f"{__package__}.{name}")
@@ -42,25 +45,15 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
-class _Formatter(logging.Formatter):
-    def format(self, record: logging.LogRecord) -> str:
-        return ("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage()
-
-
 def main(argv: Sequence[str] | None = None) -> int:
     set_thread_defaults()
     args = build_parser().parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
-    handler = logging.StreamHandler(sys.stderr)
-    handler.setFormatter(_Formatter())
-    logger = logging.getLogger("mask_transformer_plugin")
-    logger.setLevel(logging.INFO)
-    logger.addHandler(handler)
     # fairseq prints its own log when imported, unless the root logger already has a handler.
     logging.basicConfig(level=logging.INFO, handlers=[logging.NullHandler()])
     try:
-        with handling_signals(stop_at_once):
+        with messages_on_stderr(logging.INFO), handling_signals(stop_at_once):
             args.run(args)
         sys.stdout.flush()
     except BrokenPipeError:  # the reader has had enough, as `head` does
@@ -72,6 +65,4 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt as interrupt:
         print(str(interrupt) or "interrupted", file=sys.stderr)
         return 128 + (interrupt.signal_number if isinstance(interrupt, Interrupted) else signal.SIGINT)
-    finally:
-        logger.removeHandler(handler)
     return 0

@@ -1,6 +1,8 @@
 """Train a model on a corpus or a prepared folder. Run it again to resume."""
 
 import argparse
+import os
+import shlex
 import time
 from pathlib import Path
 from typing import Any
@@ -79,7 +81,31 @@ def run(args: argparse.Namespace) -> None:
         overwrite=args.overwrite,
         keep_work=args.keep_work,
         started=started,
+        command=_command_line(args, is_prepared=isinstance(data, PreparedFolder)),
     )
+
+
+def _command_line(args: argparse.Namespace, *, is_prepared: bool) -> str:
+    """For the model's card: the options that were given and decide the model, with no folder's name."""
+    from ..training.model_card import without_folders
+
+    add_arguments(parser := argparse.ArgumentParser(add_help=False))
+    line = ["PREPARED"] if is_prepared else []
+    for source in [] if is_prepared else args.corpus:
+        style, equals, path = ("", "", source) if os.path.exists(source) else source.partition("=")
+        line.append(style + equals + without_folders(path) if path else without_folders(source))
+    line += ["--out", "MODEL"]
+    for action in parser._actions:
+        value = getattr(args, action.dest)
+        if action.dest in ("corpus", "out", "overwrite", "keep_work") or value == action.default:
+            continue
+        if action.nargs == 0:
+            line += [action.option_strings[0 if value else -1]] if action.const in (None, value) else []
+            continue
+        is_path = action.metavar in ("FILE", "MODEL", "NAME")
+        for each in map(str, value if isinstance(value, list) else [value]):
+            line += [action.option_strings[0], without_folders(each) if is_path else each]
+    return shlex.join(["mask-transformer", "train", *line])
 
 
 def _refuse_reading_options(args: argparse.Namespace) -> None:

@@ -8,8 +8,6 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
-
 from ..corpus.corpus import Corpus, hold_out_valid
 from ..corpus.documents import split_documents
 from ..errors import InputError
@@ -19,6 +17,7 @@ from ..masking.dictionary import Phrase, StyleDictionary
 from ..masking.masker import Masker
 from ..masking.settings import MaskerSettings
 from ..nn.devices import default_device
+from ..nn.progress import with_progress
 from ..scoring.ranker_training import calibrate, train_ranker
 from ..text.form import TextForm
 from ..text.sentences import LONGEST_WORD
@@ -82,9 +81,7 @@ def prepare(
             manifest["sentences"][split] = {style: len(lines) for style, lines in groups.items()}
             total = sum(map(len, groups.values()))
             sentences = _mask_split(preprocessor, groups)
-            write_split(
-                staging, split, tqdm(sentences, f"masking {split}", total, mininterval=2, leave=False)
-            )
+            write_split(staging, split, with_progress(sentences, f"masking {split}", total))
     return PreparedFolder(out)
 
 

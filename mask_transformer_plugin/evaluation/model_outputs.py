@@ -29,7 +29,7 @@ def names_model(text: str, benchmark: Benchmark) -> bool:
 
 def run_models(models: dict[str, str], benchmark: Benchmark) -> dict[str, dict[Direction, list[str]]]:
     """Each model's outputs in every direction, as `transfer --from --to` gives them with default options."""
-    from .. import StyleTransfer  # imports torch
+    from ..inference.api import StyleTransfer  # imports torch
 
     needed = sorted({style for each in benchmark.directions for style in (each.source, each.target)})
     leakage = LeakageCheck(benchmark)

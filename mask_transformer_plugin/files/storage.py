@@ -86,6 +86,7 @@ class FolderFormat:
     manifest_name: str
     version: int
     editable: tuple[str, ...] = ()  # files that users may change, and which have no digest
+    optional: tuple[str, ...] = ()  # those of them that users may also remove
 
     def holds(self, folder: Path) -> bool:
         recover(folder)
@@ -98,7 +99,7 @@ class FolderFormat:
         if manifest.pop("checksum", None) != json_digest(manifest):
             raise InputError(f"the {self.description} {folder} is damaged: {self.manifest_name} was changed")
         for name, digest in manifest["files"].items():
-            if not (folder / name).is_file():
+            if name not in self.optional and not (folder / name).is_file():
                 raise InputError(f"the {self.description} {folder} is damaged: {name} is missing")
             if name not in self.editable and file_digest(folder / name) != digest:
                 raise InputError(f"the {self.description} {folder} is damaged: {name} was changed or cut off")

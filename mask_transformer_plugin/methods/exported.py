@@ -13,8 +13,11 @@ from ..nn.weights import read_weights, stored_weights
 from .checkpoints import Checkpoint
 from .protocol import Network
 
+CARD_FILE = "README.md"
 # Version 2 may have subfolders, and has only the files that its method needs. Version 1 is a case of it.
-MODEL_FORMAT = FolderFormat("model folder", "model.json", version=2, editable=(DICTIONARY_FILE,))
+MODEL_FORMAT = FolderFormat(
+    "model folder", "model.json", version=2, editable=(DICTIONARY_FILE, CARD_FILE), optional=(CARD_FILE,)
+)
 _CONFIG_FILE, _WEIGHTS_FILE = "generator.json", "generator.pt"
 
 

@@ -8,9 +8,9 @@ from collections.abc import Callable, Sequence
 
 import torch
 from torch import Tensor, nn
-from tqdm import tqdm
 
 from .batching import shuffled_batches
+from .progress import with_progress
 
 logger = logging.getLogger(__name__)
 
@@ -42,7 +42,7 @@ def fit(
     optimizer = torch.optim.Adam(network.parameters(), lr=rate, fused=True)
     rng, started = random.Random(seed), time.monotonic()
     batches = (batch for _ in range(epochs) for batch in shuffled_batches(lengths, _BATCH_SIZE, rng))
-    for done, batch in enumerate(tqdm(batches, f"training the {name}", updates, mininterval=2, leave=False)):
+    for done, batch in enumerate(with_progress(batches, f"training the {name}", updates)):
         progress = max(done / updates, min((time.monotonic() - started) / seconds, done / _LEAST_UPDATES))
         if progress >= 1:
             logger.info("--minutes left time for %d of the %s's %d updates", done, name, updates)

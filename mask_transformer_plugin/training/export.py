@@ -4,11 +4,12 @@ from pathlib import Path
 from typing import Any
 
 from ..data.prepared import PreparedFolder
-from ..files.storage import write_json
+from ..files.storage import write_json, write_text
 from ..inference.model_folder import HISTORY_FILE
 from ..methods.checkpoints import History, read_checkpoint
-from ..methods.exported import MODEL_FORMAT
+from ..methods.exported import CARD_FILE, MODEL_FORMAT
 from ..methods.registry import method_named
+from .model_card import model_card
 
 
 def export_model(
@@ -21,8 +22,12 @@ def export_model(
     self_contained: bool = False,
     history: History | None = None,
     notes: dict[str, Any] | None = None,
+    command: str | None = None,
 ) -> None:
-    """`history` replaces the checkpoint's, which ends where it was saved. `notes` go in the manifest."""
+    """`history` replaces the checkpoint's, which ends where it was saved.
+
+    `notes` go in the manifest, and `train`'s `command` in the card.
+    """
     checkpoint = read_checkpoint(path, prepared)
     prepared = prepared.masked_as_in(checkpoint.task_state)
     with MODEL_FORMAT.create(out, overwrite=overwrite) as (staging, manifest):
@@ -34,6 +39,9 @@ def export_model(
             **prepared.preprocessor.save(staging, half=half),
         }
         write_json(staging / HISTORY_FILE, history or checkpoint.history)
+        is_interrupted = bool(manifest.get("interrupted"))
+        card = model_card(prepared, checkpoint, command=command, is_interrupted=is_interrupted)
+        write_text(staging / CARD_FILE, card)
         method = method_named(checkpoint.method)
         method.export(checkpoint, prepared, staging, half=half)
         if self_contained:

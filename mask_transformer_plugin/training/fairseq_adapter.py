@@ -141,15 +141,25 @@ class _LogFile(logging.FileHandler):
         if not isinstance(sys.exc_info()[1], OSError):  # the next save reports a full disk
             super().handleError(record)
 
+    def close(self) -> None:
+        with suppress(OSError):
+            super().close()
+
 
 @contextmanager
 def _logging_to(path: Path) -> Iterator[None]:
+    """fairseq's log goes there alone, however a program that calls `train` has set up its own."""
     log = _LogFile(path, encoding="utf-8")
     log.setFormatter(logging.Formatter("%(asctime)s | %(levelname)s | %(name)s | %(message)s"))
-    logging.root.addHandler(log)
-    try:
+    own, *others = map(logging.getLogger, (__name__.partition(".")[0], "fairseq", "fairseq_cli"))
+    with ExitStack() as restore:
+        restore.callback(log.close)
+        for each in (own, *others):
+            each.addHandler(log)
+            restore.callback(each.removeHandler, log)
+        for each in others:
+            restore.callback(each.setLevel, each.level)
+            restore.callback(setattr, each, "propagate", each.propagate)
+            each.setLevel(logging.INFO)
+            each.propagate = False
         yield
-    finally:
-        logging.root.removeHandler(log)
-        with suppress(OSError):
-            log.close()

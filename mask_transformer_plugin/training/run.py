@@ -68,9 +68,13 @@ def train_model(
     overwrite: bool,
     keep_work: bool,
     started: float,
+    command: str | None = None,
     outer: Budget | None = None,
 ) -> None:
-    """--minutes count from `started`, by `time.monotonic`. A teacher's run has an `outer` budget."""
+    """--minutes count from `started`, by `time.monotonic`. A teacher's run has an `outer` budget.
+
+    `command` is for the model's card.
+    """
     out = out.resolve()
     origin = origin_of(data, preparation) if isinstance(data, Corpus) else data.manifest["origin"]
     identity = {"data": origin, **asdict(settings)}
@@ -109,9 +113,9 @@ def train_model(
                 settings = replace(settings, model=settings.method.run_stages(stages, settings.model))
             with handling_signals(stop := StopRequest()):
                 if not _train(prepared, work, settings, budget, stop):
-                    outcome = _leave_model(prepared, work, out, run, has_finished=has_finished)
+                    outcome = _leave_model(prepared, work, out, run, command, has_finished=has_finished)
                     raise Interrupted(stop.signal_number, outcome)
-                _export_best(prepared, work, out, run, overwrite=overwrite or is_own)
+                _export_best(prepared, work, out, run, command, overwrite=overwrite or is_own)
         if not keep_work and work.is_this_run():
             work.remove()
 
@@ -206,14 +210,22 @@ def _saved_updates(prepared: PreparedFolder, work: WorkFolder) -> int:
 
 
 def _leave_model(
-    prepared: PreparedFolder, work: WorkFolder, out: Path, run: str, *, has_finished: bool
+    prepared: PreparedFolder,
+    work: WorkFolder,
+    out: Path,
+    run: str,
+    command: str | None,
+    *,
+    has_finished: bool,
 ) -> str:
     """Export an interrupted run's weights, and return what to tell the user."""
     if has_finished:
         state = f"{out} still holds the earlier, finished model"
     else:
         notes = {"run": run, "interrupted": True}
-        export_model(prepared, work.checkpoints / LAST_CHECKPOINT, out, overwrite=True, notes=notes)
+        export_model(
+            prepared, work.checkpoints / LAST_CHECKPOINT, out, overwrite=True, notes=notes, command=command
+        )
         state = f"{out} holds a usable model with the weights so far"
     return (
         f"interrupted after {_saved_updates(prepared, work)} updates. {state}; "
@@ -221,14 +233,18 @@ def _leave_model(
     )
 
 
-def _export_best(prepared: PreparedFolder, work: WorkFolder, out: Path, run: str, *, overwrite: bool) -> None:
+def _export_best(
+    prepared: PreparedFolder, work: WorkFolder, out: Path, run: str, command: str | None, *, overwrite: bool
+) -> None:
     best, last = (
         newest_whole_checkpoint(work.checkpoints, name) for name in (BEST_CHECKPOINT, LAST_CHECKPOINT)
     )
     if best is None or last is None:
         raise InputError(f"training left no checkpoint; see {work.log}")
     history = read_checkpoint(last, prepared, weights=False).history
-    export_model(prepared, best, out, overwrite=overwrite, history=history, notes={"run": run})
+    export_model(
+        prepared, best, out, overwrite=overwrite, history=history, notes={"run": run}, command=command
+    )
     logger.info("wrote the model to %s", out)
 
 

@@ -170,7 +170,7 @@ def test_it_writes_the_word_that_it_learnt_for_each_style(trained, toy, decoding
 def test_its_model_folder_has_its_own_subfolder_and_no_subwords(trained):
     manifest = MODEL_FORMAT.read(trained / "model")
     assert (manifest["method"], manifest["updates"]) == ("toy", 4)
-    shared = {"classifier.pt", "ranker.pt", "dictionary.tsv", "history.json"}
+    shared = {"classifier.pt", "ranker.pt", "dictionary.tsv", "history.json", "README.md"}
     assert set(manifest["files"]) == shared | {"toy/generator.json", "toy/generator.pt"}
 
 

@@ -114,7 +114,8 @@ class JointJudge:
         ruled = {rewrite: parts for rewrite in rewrites if (parts := _by_rule(rewrite))}
         new = [each for each in dict.fromkeys(rewrites) if each not in ruled and each not in self._features]
         new.sort(key=lambda rewrite: len(rewrite.output))
-        with tqdm(total=len(new), desc="joint", unit=" outputs", delay=2, disable=None, leave=False) as bar:
+        hidden = None if logger.isEnabledFor(logging.INFO) else True  # None: unless on a terminal
+        with tqdm(total=len(new), desc="joint", unit=" outputs", delay=2, disable=hidden, leave=False) as bar:
             for start in range(0, len(new), _CHUNK):
                 self._add_features(chunk := new[start : start + _CHUNK])
                 bar.update(len(chunk))

@@ -11,12 +11,11 @@ from itertools import permutations
 from pathlib import Path
 from typing import NamedTuple
 
-from tqdm import tqdm
-
 from ...corpus.pairs import Pair
 from ...data.prepared import PreparedFolder
 from ...files.new_column import looks_like_formula
 from ...files.storage import write_json
+from ...nn.progress import with_progress
 from ...search.reranking import corpus_features, fitted_weights, log_acceptance, repeated_words
 from ...text import english
 from ...text.form import TextForm, as_prose
@@ -79,9 +78,7 @@ def rewrite_sentences(
     """The best rewrite of each sentence. Chunks that `folder` holds are not done again."""
     chunks, mined, started = list(_chunks(sentences)), [], time.monotonic()
     first_round = len(sentences) * (len(sentences) - 1)  # every direction gets a chunk, however late it is
-    for number, (source, target, texts) in enumerate(
-        tqdm(chunks, "mining pairs", mininterval=2, leave=False)
-    ):
+    for number, (source, target, texts) in enumerate(with_progress(chunks, "mining pairs")):
         if not (path := folder / f"{number}.json").exists():
             if seconds is not None and number >= first_round and time.monotonic() - started > seconds:
                 break
