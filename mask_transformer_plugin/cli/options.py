@@ -39,7 +39,11 @@ def add_output_options(parser: argparse.ArgumentParser, metavar: str, descriptio
 
 
 def add_model_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", required=True, help="a model folder, or yelp for the one in the package")
+    parser.add_argument(
+        "--model",
+        required=True,
+        help="a model folder, yelp for the one in the package, or Hugging Face's OWNER/NAME[@REVISION]",
+    )
 
 
 def add_device_option(parser: argparse.ArgumentParser) -> None:

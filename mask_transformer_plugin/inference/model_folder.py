@@ -14,6 +14,7 @@ from ..methods.exported import MODEL_FORMAT
 from ..methods.registry import METHODS, method_named
 from ..search.options import TORCH, check_engine
 from ..search.rewriter import Rewriter
+from .hub import download_model, repository_named
 
 HISTORY_FILE = "history.json"
 _SHIPPED, _SHIPPED_NAMES = Path(__file__).parent.with_name("shipped"), ("yelp",)
@@ -28,7 +29,12 @@ class Model:
 
 
 def find_model(name: str | os.PathLike[str]) -> Path:
-    """The user's own model wins over a shipped one of its name. A corpus of that name does not."""
+    """The user's own model wins over a shipped one of its name. A corpus of that name does not.
+
+    A string may also name a repository on the Hugging Face hub, which is then downloaded.
+    """
+    if isinstance(name, str) and (repository := repository_named(name)):
+        return download_model(repository)
     path = Path(name).expanduser()
     return _SHIPPED / path if name in _SHIPPED_NAMES and not MODEL_FORMAT.holds(path) else path
 
