@@ -64,6 +64,7 @@ setup(
         "parquet": ["pyarrow>=17"],
         "plot": ["matplotlib"],
         "pretrained": ["peft>=0.17", "tokenizers", "transformers"],
+        "ray": ["ray[data]>=2.61"],
         "dev": [
             "hypothesis",
             "import-linter",

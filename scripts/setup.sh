@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Makes .venv in this checkout, at the tested versions. Does nothing when nothing has changed.
-# Usage: scripts/setup.sh [EXTRA...]    (dev, parquet, plot, pretrained, benchmark; set PYTHON to choose the interpreter)
+# Usage: scripts/setup.sh [EXTRA...]    (dev, parquet, plot, pretrained, benchmark, ray; set PYTHON to choose the interpreter)
 set -euo pipefail
 exec >&2 # the scripts that call this one keep their standard output for results
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
