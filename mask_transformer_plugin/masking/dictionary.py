@@ -145,7 +145,10 @@ def _read_rows(path: Path) -> Iterator[tuple[str, list[str]]]:
         names = list(map(fold, table.names)) or list(_HEADER)
         if not (table.names or table.sample):
             raise InputError(f"{path} is empty; a dictionary without markers still has its header")
-        for row in filter(table.is_data, table.rows):
+        rows = list(filter(table.is_data, table.rows))
+        if table.header and not rows and not set(_HEADER) <= set(names):  # a lone marker looks like a header
+            names, rows = list(_HEADER), [table.header]
+        for row in rows:
             cells = [
                 _unquote(cell.strip()) if table.delimiter == "\t" else cell.strip() for cell in row.cells
             ]

@@ -189,3 +189,11 @@ def test_equation_6_of_mask_and_infill_weighs_a_ratio_by_the_probability_of_its_
 def test_only_the_best_markers_are_kept():
     markers = StyleDictionary.build(THREE_STYLES, max_ngram=2, threshold=1.9, max_markers=1).markers
     assert markers["a"] == {("so", "bad"): 6}
+
+
+@pytest.mark.parametrize(
+    ("text", "markers"), [("neg\tsoup\t9\n", {("soup",): 9}), ("style\tphrase\tscore\n", {})]
+)
+def test_a_dictionary_of_one_line_is_a_marker_unless_it_is_the_header(tmp_path, text, markers):
+    (tmp_path / "dictionary.tsv").write_text(text)
+    assert StyleDictionary.load(tmp_path / "dictionary.tsv", ["neg", "pos"]).markers["neg"] == markers
