@@ -21,6 +21,7 @@ class PreparedFolder:
         if mask_share is not None:
             self.manifest["masker"]["mask_share"] = mask_share
         self.styles: list[str] = self.manifest["styles"]
+        self.splits: list[str] = list(self.manifest["sentences"])
 
     @cached_property
     def preprocessor(self) -> Preprocessor:
@@ -33,10 +34,9 @@ class PreparedFolder:
 
     def counts(self, split: str) -> list[int]:
         """The number of sentences of each style."""
-        splits = self.manifest["sentences"]
-        if split not in splits:
-            raise InputError(f"{self.path} has no {split} split; it has {', '.join(splits)}")
-        return [splits[split].get(style, 0) for style in self.styles]
+        if split not in self.splits:
+            raise InputError(f"{self.path} has no {split} split; it has {', '.join(self.splits)}")
+        return [self.manifest["sentences"][split].get(style, 0) for style in self.styles]
 
     def split(self, split: str) -> IndexedSplit:
         masking = None if self.mask_share is None else MaskerSettings(**self.manifest["masker"])

@@ -15,6 +15,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from fairseq import utils
 from fairseq.dataclass.utils import gen_parser_from_dataclass
@@ -40,7 +41,7 @@ TRAIN, GENERATE, INTERACTIVE = ("fairseq-train",), ("fairseq-generate",), ("fair
 DECODING = GENERATE + INTERACTIVE
 ALL = TRAIN + DECODING
 _STOCK_CRITERIA = ("cross_entropy", "label_smoothed_cross_entropy")
-_SCORER_LIBRARIES = {"wer": "editdistance", "meteor": "nltk", "bert_score": "bert_score"}
+_SCORER_LIBRARIES = {"wer": "editdistance", "bert_score": "bert_score"}
 
 
 @dataclass
@@ -117,6 +118,14 @@ def one_of(name: str, values: str) -> Check:
     return check
 
 
+def at_least(name: str, bound: int) -> Check:
+    def check(line: CommandLine) -> str | None:
+        lowest = np.array(getattr(line.args, name), dtype=int).min()  # it may be a list, or still a string
+        return None if lowest >= bound else f"must be at least {bound}; got {lowest}"
+
+    return check
+
+
 def refused(why: str) -> Check:
     return lambda line: f"is not supported: {why}"
 
@@ -141,6 +150,18 @@ def _check_valid_subsets(line: CommandLine) -> str | None:
         return f"makes {line.args.train_subset} both the split to train on and one to validate on"
     for subset in subsets:
         line.prepared.counts(subset)  # refuses an unknown one
+    return None
+
+
+def _check_max_tokens(line: CommandLine) -> str | None:
+    """fairseq leaves out a train sentence that does not fit, but fails on any other when it gets there."""
+    args = line.args
+    if line.command in INTERACTIVE or (line.trains and args.disable_validation):
+        return None
+    limit = int((line.trains and args.max_tokens_valid) or args.max_tokens or 0)
+    for subset in args.valid_subset.split(",") if line.trains else [args.gen_subset]:
+        if (longest := line.prepared.split(subset).sizes.max(initial=0)) > limit:
+            return f"leaves no room for the longest sentence of the {subset} split, of {longest} tokens"
     return None
 
 
@@ -170,6 +191,8 @@ def _check_scheduler(line: CommandLine) -> str | None:
 
 
 def _check_scoring(line: CommandLine) -> str | None:
+    if line.args.scoring == "meteor":
+        return "meteor is not supported: fairseq gives NLTK untokenized text"
     library = _SCORER_LIBRARIES.get(line.args.scoring)
     return needs_library(library)(line) if library else None
 
@@ -228,6 +251,13 @@ def row(options: str, commands: tuple[str, ...], *checks: Check, lenient: bool =
 # An option may have several rows, and must pass them all.
 # fmt: off
 TABLE = [
+    *(row(name, ALL, at_least(name, 1))
+      for name in ("batch_size", "batch_size_valid", "max_tokens", "max_tokens_valid", "update_freq", "beam",
+                   "required_batch_size_multiple", "log_interval", "save_interval", "validate_interval",
+                   "nbest")),
+    *(row(name, ALL, at_least(name, 0))
+      for name in ("max_update", "max_epoch", "num_workers", "data_buffer_size", "seed")),
+
     # The plugin's own. A method refuses those of the schedule and the noise that it has no use for.
     row("data task user_dir mask_share source_style target_style", ALL),
     *(row(name, ALL, taken_by_method(name)) for name in ("fill_order", "variety", "discriminator_init")),
@@ -277,7 +307,8 @@ TABLE = [
     row("curriculum grouped_shuffling update_epoch_batch_itr update_ordered_indices_seed "
         "skip_remainder_batch ignore_unused_valid_subsets", TRAIN),
     row("train_subset valid_subset", TRAIN, _check_valid_subsets),
-    row("gen_subset", GENERATE),
+    row("gen_subset", GENERATE, lambda line: one_of("gen_subset", " ".join(line.prepared.splits))(line)),
+    row("max_tokens max_tokens_valid", ALL, _check_max_tokens),
     row("dataset_impl", ALL, one_of("dataset_impl", "mmap")),
     row("bpe tokenizer", ALL, refused("the prepared folder has its own words and subwords")),
     row("combine_valid_subsets", ALL, refused("a prepared folder has one valid split")),
@@ -289,6 +320,7 @@ TABLE = [
     # Optimization
     row("max_epoch max_update stop_time_hours clip_norm sentence_avg update_freq", TRAIN),
     row("criterion", TRAIN, _check_criterion),
+    row("ignore_prefix_size", ALL, refused("this task's targets have no prefix")),
     row("optimizer", TRAIN,
         one_of("optimizer", f"{OPTIMIZER_NAME} adam adamax adadelta adafactor adagrad nag sgd")),
     row("lr_scheduler", TRAIN,
@@ -342,7 +374,11 @@ TABLE = [
         ALL, refused("a model and its optimizer cannot be split between devices")),
 
     # Decoding
-    row("beam nbest post_process", DECODING),
+    row("beam nbest", DECODING),
+    row("nbest", DECODING, needs("a --beam at least as large, in fairseq's own search",
+        lambda line: line.args.nbest <= line.args.beam or not line.has_fairseq_search)),
+    row("post_process", DECODING, needs("the value sentencepiece, or none",
+        lambda line: line.args.post_process in ("sentencepiece", "none", "subword_nmt", "@@ "))),
     row("path", DECODING, lambda line: None if len(utils.split_paths(line.args.path)) == 1
         or line.has_fairseq_search else f"with several checkpoints {_FAIRSEQ_SEARCH(line)}"),
     row("quiet results_path", GENERATE),
@@ -352,13 +388,18 @@ TABLE = [
         needs("--nbest equal to --beam", lambda line: line.args.nbest == line.args.beam)),
     row("sampling diverse_beam_groups diversity_rate match_source_len constraints", DECODING,
         needs("the flags of other kinds of search left out", _chooses_one_search)),
+    row("diverse_beam_groups", DECODING, needs("a --beam that is a multiple of it",
+        lambda line: line.args.diverse_beam_groups and line.args.beam % line.args.diverse_beam_groups == 0)),
     row("diverse_beam_strength", DECODING,
         needs("--diverse-beam-groups", lambda line: line.args.diverse_beam_groups > 0)),
     row("sampling_topk sampling_topp", DECODING, needs_flag("sampling")),
     row("temperature", DECODING, needs("a value above 0", lambda line: line.args.temperature > 0),
         lambda line: None if line.args.sampling else _FAIRSEQ_SEARCH(line)),
-    row("max_len_a max_len_b min_len match_source_len unnormalized lenpen no_repeat_ngram_size sampling_topp "
+    row("max_len_a max_len_b min_len match_source_len unnormalized lenpen sampling_topp "
         "diverse_beam_groups diversity_rate", DECODING, _FAIRSEQ_SEARCH),
+    row("min_len max_len_b", DECODING, needs("--min-len to be at most --max-len-b",
+        lambda line: line.args.max_len_a or line.args.min_len <= line.args.max_len_b)),
+    row("no_repeat_ngram_size", ALL, refused("fairseq 0.12.2 compares the padding, and so blocks nothing")),
     row("score_reference prefix_size", GENERATE, _FAIRSEQ_SEARCH),
     row("constraints", INTERACTIVE, _FAIRSEQ_SEARCH),
     row("lm_path lm_weight", ALL, refused("no other model has the prepared folder's subwords")),

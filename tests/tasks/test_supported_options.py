@@ -6,7 +6,7 @@ import pytest
 import torch
 from fairseq import options
 from fairseq_cli import generate, interactive, train
-from support import STORED, TASK, parse_training, stock, tagged
+from support import STORED, TASK, TINY_RUN, parse_training, stock, tagged
 from tiny_editor import PREPARED
 
 from mask_transformer_plugin import InputError
@@ -35,7 +35,9 @@ def test_every_option_of_fairseq_and_of_the_task_is_classified(command):
 
 
 def test_the_table_and_the_methods_name_only_options_that_exist(tiny_run):
-    known = set(vars(parse_training(PREPARED, *tiny_run()))) | names_in(PARSERS["interactive"]())
+    known = names_in(PARSERS["interactive"]())
+    for line in (tiny_run(), [*TINY_RUN, "--criterion", "label_smoothed_cross_entropy"]):
+        known |= vars(parse_training(PREPARED, *line)).keys()
     assert sorted(CLASSIFIED - known) == []
     assert {name for method in METHODS.values() for name in method.own_options} <= CLASSIFIED
 
@@ -62,6 +64,10 @@ def test_the_table_and_the_methods_name_only_options_that_exist(tiny_run):
         ("transformer", "--force-anneal 2", "belongs to nothing that this command uses"),
         ("transformer", "--patience 2 --disable-validation", "needs validation"),
         ("transformer", "--checkpoint-suffix 1", "no digit first"),
+        ("transformer", "--update-freq 2,0", "must be at least 1; got 0"),
+        ("editor", "--validate-interval 0", "must be at least 1; got 0"),
+        ("infill", "--criterion label_smoothed_cross_entropy --ignore-prefix-size 1", "have no prefix"),
+        ("transformer", "--max-tokens-valid 5", "no room for the longest sentence of the valid split"),
         ("transformer", "--save-dir ${x}", "reads as a variable"),
     ],
 )
@@ -90,12 +96,31 @@ def parse_decoding(command, method, flags):
         ("transformer", "--sampling-topk 3", "needs --sampling"),
         ("infill", "--sampling", "needs --nbest equal to --beam"),
         ("transformer", "--match-source-len --diversity-rate 1", "other kinds of search"),
+        ("infill", "--beam 0", "must be at least 1"),
+        ("transformer", "--nbest 6", "needs a --beam at least as large"),
+        ("transformer", "--diverse-beam-groups 2", "needs a --beam that is a multiple of it"),
+        ("transformer", "--min-len 300", "at most --max-len-b"),
+        ("transformer", "--no-repeat-ngram-size 2", "is not supported"),
+        ("transformer", "--post-process letter", "needs the value sentencepiece"),
         ("transformer", "--save-dir elsewhere", "is for fairseq-train"),
     ],
 )
 def test_decoding_refuses_while_parsing(command, method, flags, cause):
     with pytest.raises(InputError, match=f"^{flags.split()[0]} .*{cause}"):
         parse_decoding(command, method, flags)
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("--gen-subset dev", "must be one of test, train, valid"),
+        ("--max-tokens 3", "no room for the longest sentence of the test split"),
+        ("--scoring meteor", "meteor is not supported"),
+    ],
+)
+def test_generate_refuses_while_parsing(flags, cause):
+    with pytest.raises(InputError, match=cause):
+        parse_decoding("generate", "transformer", flags)
 
 
 def test_every_fault_is_named_at_once():
@@ -114,7 +139,7 @@ MANY_OPTIONS = """--log-file log --empty-cache-freq 1 --seed 3 --required-batch-
     --valid-subset valid,test --max-tokens-valid 300 --validate-interval-updates 3 --validate-after-updates 2
     --fixed-validation-seed 2 --max-valid-steps 1 --patience 5 --keep-best-checkpoints 2
     --no-epoch-checkpoints --best-checkpoint-metric reconstruction_loss --optimizer adamax
-    --lr-scheduler polynomial_decay"""
+    --batch-size-valid 4 --lr-scheduler polynomial_decay"""
 
 
 @pytest.mark.parametrize("method", ["transformer", "infill", "editor"])
