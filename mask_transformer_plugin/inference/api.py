@@ -13,7 +13,7 @@ from ..search.constraints import Constraints
 from ..search.options import AUTO, DEFAULT_STRENGTH, GUIDED, SearchOptions
 from .model_folder import Model, find_model, load_model
 from .pipeline import Pipeline, Rewritten, read_sentences
-from .results import Result, result_of
+from .results import Result, result_of, style_of
 
 
 class StyleTransfer:
@@ -78,18 +78,22 @@ class StyleTransfer:
             add=add,
             ban=ban,
         )
-        return [result_of(*document, min_quality) for document in documents]
+        return [result_of(*document, self.styles, min_quality) for document in documents]
 
     def mask(self, texts: Iterable[str], *, source_style: str | None = None) -> list[Result]:
-        """Only mask. `text` is then the masked text, and `confidence` is for the text's own style."""
+        """Only mask. `text` is then the masked text, and `confidence` is for its `source_style`."""
         sources, results = _as_list(texts), []
         style, longest = self._analyser.style_index(source_style), self._model.longest_sentence
         sentences = read_sentences(self._analyser, sources, style, longest=longest, scored=True)
         for source, own in zip(sources, sentences, strict=True):
             edits = [edit for each in own for edit in mask_edits(source, each.words, each.masks.flags)]
-            confidences = [each.scores.confidence(each.source) for each in own if each.scores]
             masked = apply_edits(source, edits)
-            results.append(Result(source, masked, masked, edits, round(min(confidences, default=0.0), 4)))
+            if not own:
+                results.append(Result(source, masked, masked, edits, 0.0))
+                continue
+            found = style_of(own)
+            confidence = round(min(each.scores.confidence(found) for each in own if each.scores), 4)
+            results.append(Result(source, masked, masked, edits, confidence, source_style=self.styles[found]))
         return results
 
     def _rewrite(

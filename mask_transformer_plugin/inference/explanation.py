@@ -2,37 +2,18 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from tqdm import tqdm
 
 from ..masking.masker import follows_dictionary
 from ..search.constraints import UnmatchedEntries
 from .api import StyleTransfer
+from .explained import Explained, Overview, WordReason
 from .pipeline import Rewritten
-from .results import Result, result_of
+from .results import result_of
 
 _TEXTS_AT_ONCE = 256
-
-
-class WordReason(NamedTuple):
-    start: int
-    end: int
-    attention: float  # the classifier's, which sums to 1 over a sentence
-    dictionary_score: float  # the frequency ratio; 0 for no marker
-    masked_by: str | None  # dictionary, attention, search (the method's own choice) or user
-
-
-class Explained(NamedTuple):
-    result: Result
-    words: list[WordReason]
-
-
-class Overview(NamedTuple):
-    styles: list[str]
-    method: str
-    markers: dict[str, list[tuple[str, float]]]  # best first
-    history: list[dict[str, float]]
 
 
 class Explainer:
@@ -66,7 +47,7 @@ class Explainer:
         scores = iter(self._analyser.scorers.attribution.score(requests))
         return [
             Explained(
-                result_of(document, own, options.get("min_quality", 0.0)),
+                result_of(document, own, self._transfer.styles, options.get("min_quality", 0.0)),
                 [word for each in own for word in self._reasons(each, next(scores).attention)],
             )
             for document, own in documents

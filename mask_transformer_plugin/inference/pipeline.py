@@ -11,14 +11,13 @@ from typing import NamedTuple
 from ..data.preprocessor import Analyser
 from ..editing.edits import apply_edits
 from ..scoring.protocols import Keys
-from ..search.candidates import ALREADY, FAILED, NO_STYLE, REWRITTEN, UNSUPPORTED, Candidate, Request
+from ..search.candidates import Candidate, Request
 from ..search.constraints import Constraints, Matches
 from ..search.options import SearchOptions
 from ..search.rewriter import Rewriter
+from ..search.status import ALREADY, FAILED, FLAGGED_BELOW, NO_STYLE, REWRITTEN, UNSUPPORTED
 from ..text.sentences import split_sentences
 from ..text.words import Word, typed_text, word_keys
-
-FLAGGED_BELOW = 0.5  # the confidence under which a sentence counts as not transferred
 
 
 class Rewritten(NamedTuple):

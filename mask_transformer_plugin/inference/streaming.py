@@ -13,9 +13,8 @@ from tqdm import tqdm
 from ..files.answers import Answers, writing_answers
 from ..files.records import Input, Record
 from ..files.writers import Destination
-from ..search.candidates import FAILED, UNSUPPORTED
+from ..search.status import FAILED, STATUSES, UNSUPPORTED
 from .code_blocks import outside_code
-from .results import STATUSES
 from .workers import Process, shared_among
 
 logger = logging.getLogger(__name__)

@@ -10,8 +10,8 @@ function filter() {
   const below = Number(threshold.value || slider.value); // the box is empty while a number is half typed
   let doubtfulRows = 0;
   for (const row of rows) {
-    // A text without words has no confidence, and so is never doubtful.
-    const doubtful = Number(row.dataset.confidence) < below;
+    // A text without style is not judged, and so is never doubtful.
+    const doubtful = Number(row.dataset.quality) < below;
     row.classList.toggle("doubtful", doubtful);
     row.toggleAttribute("hidden", onlyDoubtful.checked && !doubtful);
     doubtfulRows += doubtful;

@@ -7,19 +7,18 @@ import statistics
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from importlib.resources import files
-from typing import TYPE_CHECKING, Protocol, TypeVar
+from typing import Protocol, TypeVar
 
 from jinja2 import Environment, StrictUndefined
 
+from ..inference.explained import Explained, Overview
+from ..inference.results import Result
+from ..search.status import NO_STYLE, STATUSES
 from ..text.subwords import MASK_TEXT
 from .checks import SIGNATURE
 from .curves import training_curves
 
-if TYPE_CHECKING:
-    from ..inference.explanation import Explained, Overview
-    from ..inference.results import Result
-
-_DOUBTFUL_BELOW = 0.99
+_DOUBTFUL_BELOW = 0.5  # the quality under which a reader is likelier to reject a text than to accept it
 _TOP_MARKERS = 20
 _REASONS = {
     "dictionary": "a marker in the style dictionary",
@@ -45,7 +44,7 @@ class _Span(Protocol):
 _SpanT = TypeVar("_SpanT", bound=_Span)
 
 
-def render_page(texts: Sequence["Explained"], overview: "Overview", *, to: str, model_name: str) -> str:
+def render_page(texts: Sequence[Explained], overview: Overview, *, to: str, model_name: str) -> str:
     """One HTML document that needs no other file, and whose policy allows only its own style and script."""
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
@@ -53,18 +52,20 @@ def render_page(texts: Sequence["Explained"], overview: "Overview", *, to: str, 
     environment.filters.update(
         stretches=_stretches, around_masks=_around_masks, heat=_heat, chance=_chance, ratio=_ratio
     )
+    environment.tests.update(judged=_is_judged)
     style, script = _asset("page.css"), _asset("page.js")
     worded = [text.result for text in texts if text.words]
+    qualities = [text.result.quality or 0.0 for text in texts if _is_judged(text.result)]
+    statuses = Counter(text.result.status for text in texts if text.result.source.strip())
     page = environment.from_string(_asset("page.html")).render(
         texts=texts,
         overview=overview,
         to=to,
         model_name=model_name,
-        changed=sum(bool(text.result.edits) for text in texts),
+        statuses={status: statuses[status] for status in STATUSES if statuses[status]},
         left_alone=any(result.masked == result.source for result in worded),
-        flagged=sum(result.flagged for result in worded),
-        doubtful=sum(result.confidence < _DOUBTFUL_BELOW for result in worded),
-        median=statistics.median(result.confidence for result in worded) if worded else None,
+        doubtful=sum(quality < _DOUBTFUL_BELOW for quality in qualities),
+        mean=statistics.fmean(qualities) if qualities else None,
         masked_by=Counter(word.masked_by for text in texts for word in text.words),
         curves=training_curves(overview.history),
         threshold=_DOUBTFUL_BELOW,
@@ -77,6 +78,11 @@ def render_page(texts: Sequence["Explained"], overview: "Overview", *, to: str, 
         "base-uri 'none'; form-action 'none'",
     )
     return SIGNATURE + page.translate(_SIGNS) + "\n"
+
+
+def _is_judged(result: Result) -> bool:
+    """A text without style has a quality of 0, though there is nothing wrong with it."""
+    return result.status != NO_STYLE
 
 
 def _asset(name: str) -> str:
@@ -98,7 +104,7 @@ def _stretches(source: str, spans: Sequence[_SpanT]) -> Iterator[tuple[str, _Spa
     yield source[position:], None
 
 
-def _around_masks(result: "Result") -> list[str]:
+def _around_masks(result: Result) -> list[str]:
     """A text that itself says `<mask>` stays whole, so that the user's words are never drawn as a mask."""
     return [result.masked] if MASK_TEXT in result.source else result.masked.split(MASK_TEXT)
 
@@ -108,9 +114,9 @@ def _heat(attention: float) -> int:
     return sum(attention >= least for least in (0.05, 0.15, 0.3, 0.6))
 
 
-def _chance(confidence: float) -> str:
+def _chance(chance: float) -> str:
     """Rounded down, so that a text below the threshold never seems to have reached it."""
-    return f"{math.floor(round(confidence * 1000, 6)) / 1000:.3f}"
+    return f"{math.floor(round(chance * 1000, 6)) / 1000:.3f}"
 
 
 def _ratio(score: float) -> str:

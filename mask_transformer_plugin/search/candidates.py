@@ -11,15 +11,6 @@ from ..text.subwords import Subwords
 from ..text.word_lists import starts_of
 from ..text.words import Word, join_words, typed_text, word_keys
 
-# What can become of a sentence or a text.
-REWRITTEN, ALREADY, NO_STYLE, UNSUPPORTED, FAILED = (
-    "rewritten",
-    "already",
-    "no_style",
-    "unsupported",
-    "failed",
-)
-
 
 class MaskSet(NamedTuple):
     """Where a sentence is masked, or was written anew."""

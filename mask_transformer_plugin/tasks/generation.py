@@ -15,13 +15,14 @@ from ..data.datasets import Batch, Transfers
 from ..data.preprocessor import Preprocessor
 from ..data.vocabulary import FairseqHypotheses, fairseq_hypothesis
 from ..files.input_file import read_lines
-from ..inference.pipeline import FLAGGED_BELOW, Pipeline
+from ..inference.pipeline import Pipeline
 from ..search.candidates import Candidate, Request
 from ..search.constraints import Constraints
 from ..search.mask_filling import masked_sentence
 from ..search.mask_sets import plain_mask_set
 from ..search.options import DEFAULT_STRENGTH, Sampling, SearchOptions
 from ..search.rewriter import Rewriter
+from ..search.status import FLAGGED_BELOW
 from ..text.subwords import EOS, PAD
 from .config import MaskedStyleTransferConfig
 

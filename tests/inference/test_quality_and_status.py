@@ -97,3 +97,18 @@ def test_a_table_gets_each_row_s_quality_and_status(yelp_model, tmp_path, comman
         f"{BAD},{result.text},{round(result.quality, 3)},rewritten",
         f"{FACT},{FACT},0.0,no_style",
     ]
+
+
+def test_the_source_style_is_that_of_the_sentences_that_have_to_change(yelp_model):
+    texts = [BAD, GOOD, f"{GOOD} {GOOD} {BAD}", "12:30"]
+    results = yelp_model.transfer(texts, "pos", nbest=2)
+    assert [result.source_style for result in results] == ["neg", "pos", "neg", None]
+    assert [other.source_style for other in results[0].alternatives] == ["neg"]
+    assert yelp_model.transfer([GOOD], "pos", source_style="neg")[0].source_style == "neg"
+    assert yelp_model.transfer([BAD], "pos", min_quality=1)[0].source_style == "neg"
+
+
+def test_mask_says_which_style_a_text_has_and_is_unsure_of_a_mixed_one(yelp_model):
+    bad, good, mixed, empty = yelp_model.mask([BAD, GOOD, f"{GOOD} {BAD}", ""])
+    assert (bad.source_style, good.source_style, empty.source_style) == ("neg", "pos", None)
+    assert min(bad.confidence, good.confidence) > 0.9 and mixed.confidence < 0.1

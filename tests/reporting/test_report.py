@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from playwright.sync_api import expect, sync_playwright
 
-from mask_transformer_plugin import Edit, Result
-from mask_transformer_plugin.editing.edits import apply_edits
-from mask_transformer_plugin.inference.explanation import Explained, Overview, WordReason
+from mask_transformer_plugin.editing.edits import Edit, apply_edits
+from mask_transformer_plugin.inference.explained import Explained, Overview, WordReason
+from mask_transformer_plugin.inference.results import Result
 from mask_transformer_plugin.reporting.checks import MAX_CHARACTERS, MAX_TEXTS
 from mask_transformer_plugin.reporting.curves import training_curves
 from mask_transformer_plugin.reporting.page import render_page
@@ -27,26 +27,32 @@ MARKERS = {"rude": [("awful", 1234.5), ("cold", 7.25)], "plain": [], "kind": [("
 OVERVIEW = Overview(list(MARKERS), "transformer", MARKERS, HISTORY)
 
 
-def explained(source, confidence=1.0, *, new="warm", by="dictionary", others=()):
+def explained(source, quality=1.0, *, new="warm", by="dictionary", others=()):
     """A text whose last word has most of the attention, is a marker, and was replaced."""
     *kept, (start, end) = [match.span() for match in re.finditer(r"\S+", source)]
     words = [WordReason(*span, 0.25 / len(kept), 0.0, None) for span in kept]
 
-    def result(new, confidence):
+    def result(new, quality):
         edits, masked = [Edit(start, end, source[start:end], new)], f"{source[:start]}<mask>{source[end:]}"
-        return Result(source, masked, apply_edits(source, edits), edits, confidence, confidence < 0.5)
+        text = apply_edits(source, edits)
+        return Result(source, masked, text, edits, 0.999, False, [], quality, "rewritten", "rude")
 
-    best = result(new, confidence)
+    best = result(new, quality)
     best.alternatives.extend(result(other, 0.6) for other in others)
     return Explained(best, [*words, WordReason(start, end, 0.75, 7.5, by)])
 
 
+def unchanged(source, status, quality=0.0, style="rude"):
+    flagged = status in ("failed", "unsupported")
+    return Explained(Result(source, source, source, [], 0.9, flagged, [], quality, status, style), [])
+
+
 TEXTS = [
     explained("The soup was cold", 0.999, others=["hot", "fine"]),
-    explained("A slow waiter", 0.9899, by="attention"),
-    Explained(Result("", "", "", [], 0.0), []),
+    explained("A slow waiter", 0.4999, by="attention"),
+    unchanged("", "no_style", style=None),
     explained("Never again", 0.2, by="search"),
-    explained("It was so-so", 0.99, by="user"),
+    explained("It was so-so", 0.5, by="user"),
 ]
 
 
@@ -104,8 +110,8 @@ def test_the_page_shows_the_texts_a_summary_the_markers_and_the_curves(show):
     assert contents(page, ".masks") == [text.result.masked for text in TEXTS]
     assert outputs(page) == [text.result.text for text in TEXTS]
     assert contents(page, "#text-1 .output :is(del, ins)") == ["cold", "warm"]
-    assert contents(page, ".confidence b") == ["0.999", "0.989", "0.200", "0.990"]
-    assert contents(page, "#summary dd") == ["5", "4", "2", "1", "0.989", "33%"]
+    assert contents(page, ".quality b") == ["0.999", "0.499", "0.200", "0.500"]
+    assert contents(page, "#summary dd") == ["5", "4", "2", "0.549", "33%"]
     letters = "all => all.map(word => getComputedStyle(word, '::after').content).join('')"
     assert page.locator(".source [data-by]").evaluate_all(letters) == '"D""A""S""U"'
     assert contents(page, "#markers h3") == ["rude", "plain", "kind"]
@@ -113,15 +119,24 @@ def test_the_page_shows_the_texts_a_summary_the_markers_and_the_curves(show):
     assert contents(page, "figcaption span") == ["last 50", "last 80", "last 55", "last 40", "last 1.5"]
 
 
+def test_each_status_is_shown_and_counted_and_a_text_without_style_is_not_doubtful(show):
+    qualities = {"failed": 0.0, "unsupported": 0.0, "already": 0.9, "no_style": 0.0}
+    page = show([unchanged("Some words", *each) for each in qualities.items()])
+    assert contents(page, ".status") == ["failed", "unsupported", "already", "no style"]
+    assert contents(page, ".doubtful .status") == ["failed", "unsupported"]
+    summary = dict(zip(contents(page, "#summary dt"), contents(page, "#summary dd"), strict=True))
+    assert summary.items() >= {"Failed": "1", "No style": "1", "Mean quality": "0.300"}.items()
+
+
 def test_the_filter_keeps_the_texts_below_the_threshold(show):
     page = show(TEXTS)
     page.get_by_label("Only the doubtful").check()
     assert contents(page, ".number:visible") == ["2", "4"]
-    page.locator("#threshold").fill("0.995")
+    page.locator("#threshold").fill("0.6")
     assert contents(page, ".number:visible") == ["2", "4", "5"]
     assert contents(page, "#doubtful, #shown") == ["3", "Showing 3 of 5"]
-    page.locator("#slider").fill("0.5")
-    expect(page.locator("#threshold")).to_have_value("0.5")
+    page.locator("#slider").fill("0.3")
+    expect(page.locator("#threshold")).to_have_value("0.3")
     assert contents(page, ".number:visible") == ["4"]
     page.locator("#threshold").fill("0.1")
     expect(page.get_by_text("No text is below")).to_be_visible()
