@@ -1,4 +1,5 @@
 import math
+from itertools import chain, pairwise
 
 import numpy as np
 import pytest
@@ -25,9 +26,11 @@ def score(tally, weights):
 @settings(max_examples=500, deadline=None)
 @given(st.lists(st.tuples(st.sampled_from(PIECES), st.sampled_from([" "] * 6 + ["", "\t"])), max_size=6))
 @example([("can", ""), ("not", " ")])
+@example([("-", " "), ("a", " ")])  # a list's marker is in no sentence, and is a token all the same
 def test_tokens_equal_nltks_whether_or_not_it_is_skipped(pieces):
     text = "".join(piece + gap for piece, gap in pieces).strip()
-    sentences = [text[start:end].lower() for start, end in sentence_spans(text)]
+    cuts = [0, *chain(*sentence_spans(text)), len(text)]
+    sentences = [text[start:end].lower() for start, end in pairwise(cuts)]
     assert nltk_tokens(text) == [
         token for each in sentences for token in word_tokenize(each, preserve_line=True)
     ]
