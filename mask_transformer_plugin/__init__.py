@@ -15,17 +15,17 @@ from ._version import __version__ as __version__
 from .errors import InputError
 
 if TYPE_CHECKING:
-    from .cli.functions import evaluate, train
+    from .cli.functions import augment, evaluate, train
     from .editing.edits import Edit
     from .inference.api import StyleTransfer
     from .inference.results import Result
 
-__all__ = ["Edit", "InputError", "Result", "StyleTransfer", "evaluate", "train"]
+__all__ = ["Edit", "InputError", "Result", "StyleTransfer", "augment", "evaluate", "train"]
 
 
 def __getattr__(name: str) -> Any:
     # Imported on first use: torch takes seconds to load, and --help does not need it.
-    if name in ("evaluate", "train"):
+    if name in ("augment", "evaluate", "train"):
         from .cli import functions
 
         return getattr(functions, name)

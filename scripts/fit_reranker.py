@@ -34,12 +34,12 @@ from mask_transformer_plugin.text.form import as_prose
 from mask_transformer_plugin.text.words import word_keys
 
 _MASKED = {  # those that can bear on each question
-    "style": "style_log_odds residual_in_context residual_by_counts new_word_style words_lost",
-    "meaning": "overlap content_lost content_added words_lost words_added similarity",
+    "style": "style_log_odds residual_in_context residual_by_counts new_word_style words_lost edits length",
+    "meaning": "overlap content_lost content_added words_lost words_added similarity edits length",
     "fluency": "fluency_change worst_word_change repetitions repeated_words words_added residual_in_context "
-    "similarity",
+    "similarity edits length",
 }
-_TABLE = "edit_log_probability worst_edit needless best_lost worst_token edits_left length"
+_TABLE = "edit_log_probability worst_edit needless best_lost worst_token edits_left"
 FEATURES = {
     "masked": _MASKED,
     "taught": {question: f"{names} {_TABLE}" for question, names in _MASKED.items()},

@@ -11,7 +11,13 @@ from ..files.records import STANDARD_INPUT, Input
 from ..files.writers import Destination
 from ..text.marked_spans import take_marked_spans
 from .colour import coloured, wants_colour
-from .options import add_device_option, add_model_option, add_reading_options, number, reading_options
+from .options import (
+    add_device_option,
+    add_model_option,
+    add_reading_options,
+    add_workers_option,
+    reading_options,
+)
 
 if TYPE_CHECKING:
     from ..inference.workers import Process
@@ -47,7 +53,7 @@ def add_filter_options(parser: argparse.ArgumentParser) -> None:
         help="colour what changed (default: auto, which is in a terminal unless NO_COLOR is set)",
     )
     add_device_option(parser)
-    add("--workers", type=number(int, 1, 256), metavar="N", help="processes (default: one a core, up to 8)")
+    add_workers_option(parser)
 
 
 def run_filter(
@@ -56,8 +62,12 @@ def run_filter(
     suffix: str,
     see: Callable[[str], None] | None = None,
     details: tuple[tuple[str, type], ...] = (),
+    identity: object = None,
 ) -> None:
-    """`suffix` ends the name of the column that is added to a table. `details` get columns after it."""
+    """`suffix` ends the name of the column that is added to a table. `details` get columns after it.
+
+    With the `identity` of the model and its options, an interrupted run can go on.
+    """
     from ..inference.streaming import process_file
     from ..inference.workers import worker_count
 
@@ -65,4 +75,5 @@ def run_filter(
     destination = Destination(
         args.out, suffix, args.overwrite, args.json, coloured if colour else None, details
     )
-    process_file(process, input_of(args), destination, worker_count(args.workers, args.device), see=see)
+    workers = worker_count(args.workers, args.device)
+    process_file(process, input_of(args), destination, workers, see=see, identity=identity)

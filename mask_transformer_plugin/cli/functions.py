@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from .._startup_hook import set_thread_defaults
 from ..errors import InputError
+from . import augment as augment_command
 from . import evaluate as evaluate_command
 from . import train as train_command
 from .messages import PACKAGE_LOGGER, messages_on_stderr
@@ -39,6 +40,22 @@ def train(corpus: Files = (), *, out: File, progress: bool = False, **options: A
         from ..inference.api import StyleTransfer
 
         return StyleTransfer.load(args.out)
+
+
+def augment(table: File, *, model: File, out: File, progress: bool = False, **options: Any) -> dict[str, int]:
+    """Do what `mask-transformer augment` does, and return the counts `rows`, `kept` and `dropped`.
+
+    `options` are the command's, as in `min_quality=0.5` or `style={"neg": 0, "pos": 1}`.
+    """
+    given = {
+        "model": model,
+        "out": out,
+        "workers": 1,
+        **options,
+    }  # a caller's process may not be safe to fork
+    args = _parse("augment", augment_command.add_arguments, table, given)
+    with _running(progress=progress):
+        return augment_command.run(args)
 
 
 def evaluate(outputs: Files, *, data: Files, progress: bool = False, **options: Any) -> list[dict[str, Any]]:

@@ -21,6 +21,7 @@ COMMANDS: tuple[str, ...] = (
     "train",
     "export",
     "transfer",
+    "augment",
     "mask",
     "report",
     "evaluate",

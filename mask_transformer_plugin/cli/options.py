@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from ..files.delimited import NO_DELIMITER
 from ..files.table import ReadingOptions
 from ..masking.settings import MASKER_PRESETS, MaskerSettings, masker_settings
+from ..shipped import READY_MODELS
 
 if TYPE_CHECKING:
     from ..data.preparation import PreparationSettings
@@ -42,12 +43,18 @@ def add_model_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--model",
         required=True,
-        help="a model folder, yelp for the one in the package, or Hugging Face's OWNER/NAME[@REVISION]",
+        help=f"a model folder, a ready model ({', '.join(READY_MODELS)}), or OWNER/NAME on the hub",
     )
 
 
 def add_device_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--device", help="such as cpu or cuda:1 (default: a CUDA GPU if there is one)")
+
+
+def add_workers_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--workers", type=number(int, 1, 256), metavar="N", help="processes (default: one a core, up to 8)"
+    )
 
 
 def add_source_style_option(parser: argparse.ArgumentParser) -> None:

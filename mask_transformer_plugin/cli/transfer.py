@@ -86,6 +86,7 @@ def run(args: argparse.Namespace) -> None:
     process = partial(model.transfer, nbest=args.nbest or 1, **transfer_options(args))
     has_lists = args.keep or args.add or args.ban
     unmatched = UnmatchedEntries(model._analyser, transfer_options(args)) if has_lists else None
-    run_filter(args, process, args.to, unmatched.see if unmatched else None, _DETAILS)
+    identity = args.out and [model._identity, args.engine, args.nbest, transfer_options(args)]
+    run_filter(args, process, args.to, unmatched.see if unmatched else None, _DETAILS, identity)
     if unmatched:
         unmatched.warn()

@@ -15,11 +15,20 @@ from ..text.words import split_words
 from .table_corpus import STYLE_NAME, STYLE_NAME_RULE
 
 Pair = dict[str, str]  # by style; a row may have any number of them
+ONLY_TO = "only_to"  # an optional column: the one style that is to be learnt from a row
 
 _LEAST_DISTINCT_SHARE = 0.5  # of a column's cells; labels and ratings recur far more often
 _LEAST_MEAN_WORDS = 2  # ids have fewer
 _JUDGED_CELLS = 1000  # of each column
 _SHORTER, _MORE_REPETITIVE = 3, 10  # times, than another column, before one is taken for ids or labels
+
+
+class OneWayPair(dict[str, str]):
+    """A pair of which only one text is good enough to learn to write, as in back-translation."""
+
+    def __init__(self, texts: Pair, only_to: str) -> None:
+        super().__init__(texts)
+        self.only_to = only_to
 
 
 def read_pairs(path: Path, options: ReadingOptions | None = None) -> list[Pair]:
@@ -35,10 +44,16 @@ def read_pairs(path: Path, options: ReadingOptions | None = None) -> list[Pair]:
                 continue
             _check_row(table, row, names)
             texts = (" ".join(cell.split()) for cell in row.cells)
-            pairs.append({name: text for name, text in zip(names, texts, strict=False) if text})
+            pair = {name: text for name, text in zip(names, texts, strict=False) if text}
+            if (only_to := pair.pop(ONLY_TO, None)) and only_to not in pair:
+                raise InputError(
+                    f"{table.place(row)} has {ONLY_TO} {only_to!r}, and no text in such a column"
+                )
+            pairs.append(OneWayPair(pair, only_to) if only_to else pair)
     table.warn()
     _check_names(table, names)  # again, for the keys that JSON Lines brought late
-    _check_columns(table, {name: [pair[name] for pair in pairs if name in pair] for name in names})
+    styles = [name for name in names if name != ONLY_TO]
+    _check_columns(table, {name: [pair[name] for pair in pairs if name in pair] for name in styles})
     return pairs
 
 
@@ -51,9 +66,10 @@ def is_pairs_table(path: Path, options: ReadingOptions) -> bool:
     if not table.names or not table.sample:
         return False
     names, _ = _names_and_rows(table)
-    columns = [[text for row in table.sample if (text := row.cell(at).strip())] for at in range(len(names))]
+    places = [at for at, name in enumerate(names) if name != ONLY_TO]
+    columns = [[text for row in table.sample if (text := row.cell(at).strip())] for at in places]
     return (
-        len(names) > 1
+        len(columns) > 1
         and all(STYLE_NAME.fullmatch(name) and fold(name) not in STYLE_NAMES for name in names)
         and all(
             len(set(texts)) > max(1, _LEAST_DISTINCT_SHARE * len(texts))
@@ -64,11 +80,13 @@ def is_pairs_table(path: Path, options: ReadingOptions) -> bool:
 
 
 def write_pairs(path: Path, styles: Sequence[str], pairs: Iterable[Pair]) -> None:
+    rows = [pair | {ONLY_TO: pair.only_to} if isinstance(pair, OneWayPair) else pair for pair in pairs]
+    names = [*styles, ONLY_TO] if any(ONLY_TO in row for row in rows) else styles
     # Excel takes a file without a byte-order mark for a legacy encoding.
     with atomic_path(path) as partial, partial.open("w", encoding="utf-8-sig", newline="") as file:
-        writer = csv.DictWriter(file, styles, quoting=csv.QUOTE_ALL)
+        writer = csv.DictWriter(file, names, quoting=csv.QUOTE_ALL)
         writer.writeheader()
-        writer.writerows(pairs)
+        writer.writerows(rows)
 
 
 def _names_and_rows(table: Table) -> tuple[list[str], Iterable[Row]]:
@@ -124,7 +142,7 @@ def _check_columns(table: Table, columns: dict[str, list[str]]) -> None:
 
 
 def _check_names(table: Table, names: Sequence[str]) -> None:
-    if len(names) < 2:
+    if len(names) - (ONLY_TO in names) < 2:
         raise InputError(f"{table.name} has a single column; a table of pairs has one for each style")
     for name in names:
         if not STYLE_NAME.fullmatch(name):

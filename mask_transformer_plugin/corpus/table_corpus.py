@@ -11,7 +11,7 @@ import regex
 from ..errors import InputError
 from ..files.columns import STYLE_NAMES
 from ..files.records import SPILLED, TextTable
-from ..files.rows import fold
+from ..files.rows import Row, fold
 from ..files.table import ReadingOptions
 
 logger = logging.getLogger(__name__)
@@ -34,6 +34,7 @@ class StyleMap:
 
     def __init__(self, rules: Sequence[str]) -> None:
         self.styles: list[str] = []
+        self.first_labels: dict[str, str] = {}  # as they were typed
         self._labels: list[tuple[str, str]] = []
         self._ranges: list[tuple[float, float, str]] = []
         for rule in rules:
@@ -41,6 +42,8 @@ class StyleMap:
             if not STYLE_NAME.fullmatch(style):
                 raise InputError(f"--style {rule}: {STYLE_NAME_RULE}; got {style!r}")
             self.styles.append(style)
+            first = (labels if equals else style).split(",")[0].strip()
+            self.first_labels.setdefault(style, match[1] if (match := _RANGE.fullmatch(first)) else first)
             for label in map(fold, (labels if equals else style).split(",")):
                 if not label:
                     raise InputError(f"--style {rule}: give STYLE=LABELS, such as neg=1,2 or pos=4-5")
@@ -115,6 +118,12 @@ def texts_by_style(table: TextTable, options: ReadingOptions) -> dict[str, list[
     return groups
 
 
+def label_column(table: TextTable, rows: Sequence[Row], options: ReadingOptions) -> int:
+    """The column that `texts_by_style` would take the styles from."""
+    candidates = {at: [fold(row.cell(at)) for row in rows] for at in _style_candidates(table, options)}
+    return _style_column(table, candidates, StyleMap(options.styles), options.style_column is not None)
+
+
 def _read(
     table: TextTable, columns: Sequence[int], skipped: _Skipped
 ) -> tuple[list[int], list[str], dict[int, list[str]]]:
@@ -186,7 +195,7 @@ def _style_column(
 
 def _check_styles(table: TextTable, column: int, groups: dict[str, list[str]], labels: Counter[str]) -> None:
     where = f"{table.name}, column {table.describe(column)}"
-    listed = _some(label for label, _ in labels.most_common())
+    listed = some(label for label, _ in labels.most_common())
     if empty := [style for style, texts in groups.items() if not texts]:
         raise InputError(f"{where}: no row has a label of --style {empty[0]}; the labels are {listed}")
     if not groups:
@@ -199,10 +208,10 @@ def _check_styles(table: TextTable, column: int, groups: dict[str, list[str]], l
             f"choose another with --style-column, or {_MAPPING}"
         )
     if bad := [style for style in groups if not STYLE_NAME.fullmatch(style)]:
-        raise InputError(f"{where}: {STYLE_NAME_RULE}; got {_some(bad)}; {_MAPPING}")
+        raise InputError(f"{where}: {STYLE_NAME_RULE}; got {some(bad)}; {_MAPPING}")
 
 
-def _some(labels: Iterable[str]) -> str:
+def some(labels: Iterable[str]) -> str:
     quoted = [repr(label[:30]) for label in labels]
     return ", ".join(quoted[:10]) + ", ..." * (len(quoted) > 10)
 

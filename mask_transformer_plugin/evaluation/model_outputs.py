@@ -6,12 +6,11 @@ from pathlib import Path
 from ..corpus.corpus import has_train_split
 from ..corpus.directions import Direction
 from ..errors import InputError
+from ..shipped import READY_MODELS
 from .benchmark import Benchmark, direction_name, one_line
 from .leakage import LeakageCheck
 
 logger = logging.getLogger(__name__)
-
-SHIPPED_MODELS = ("yelp",)
 
 
 def is_model_folder(path: Path) -> bool:
@@ -24,7 +23,7 @@ def names_model(text: str, benchmark: Benchmark) -> bool:
     if is_model_folder(path):
         return True
     has_outputs = path.is_file() or (any(path.glob(f"{benchmark.split}.*.txt")) and not has_train_split(path))
-    return text in SHIPPED_MODELS and not has_outputs
+    return text in READY_MODELS and not has_outputs
 
 
 def run_models(models: dict[str, str], benchmark: Benchmark) -> dict[str, dict[Direction, list[str]]]:

@@ -14,9 +14,10 @@ from ..corpus.directions import Direction
 from ..errors import InputError
 from ..files.input_file import read_lines, stream_lines
 from ..files.storage import write_text
+from ..shipped import READY_MODELS
 from .benchmark import Benchmark, direction_name, list_numbers
 from .fairseq_log import read_fairseq_log
-from .model_outputs import SHIPPED_MODELS, is_model_folder, names_model, run_models
+from .model_outputs import is_model_folder, names_model, run_models
 
 logger = logging.getLogger(__name__)
 
@@ -85,7 +86,7 @@ def name_systems(arguments: Sequence[str]) -> dict[str, str]:
     parts = [Path(os.path.abspath(path)).parts for path in paths]
     named: dict[str, str] = {}
     for (name, text), path, own in zip(given, paths, parts, strict=True):
-        if not text or not (text in ("-", *SHIPPED_MODELS) or path.exists() or _REFERENCE.fullmatch(text)):
+        if not text or not (text in ("-", *READY_MODELS) or path.exists() or _REFERENCE.fullmatch(text)):
             raise InputError(f"the outputs {f'{name}={text}' if name else text} do not exist")
         depth = 1
         while any(other != own and other[-depth:] == own[-depth:] for other in parts):

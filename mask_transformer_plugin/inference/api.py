@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 
+from .._version import __version__
 from ..corpus.corpus import style_index
 from ..editing.edits import apply_edits, mask_edits
 from ..nn.devices import default_device, usable_device
@@ -26,7 +27,7 @@ class StyleTransfer:
     def load(
         cls, model: str | os.PathLike[str], *, device: str | torch.device | None = None, engine: str = AUTO
     ) -> "StyleTransfer":
-        """Open a model folder, or the shipped "yelp", on `device`: by default a CUDA GPU if there is one.
+        """Open a model folder, or a ready model, on `device`: by default a CUDA GPU if there is one.
 
         The `engine` "auto" is "int8" for an editor on an x86 CPU, and otherwise "torch".
         "ctranslate2" does a Mask Transformer's greedy plain decoding alone, faster and in int8.
@@ -37,6 +38,14 @@ class StyleTransfer:
     @property
     def styles(self) -> list[str]:
         return list(self._analyser.styles)
+
+    @property
+    def _targets(self) -> list[str]:
+        return self._model.rewriter.targets
+
+    @property
+    def _identity(self) -> list[str]:
+        return [self._model.digest, __version__]
 
     def transfer(
         self,

@@ -15,11 +15,12 @@ from ..files.records import Input, Record
 from ..files.writers import Destination
 from ..search.status import FAILED, STATUSES, UNSUPPORTED
 from .code_blocks import outside_code
+from .journal import journal_for
 from .workers import Process, shared_among
 
 logger = logging.getLogger(__name__)
 
-_CHARACTERS_PER_BATCH = 1 << 18
+_CHARACTERS_PER_TEXT = 64  # a batch of longer texts has fewer of them
 _QUICK_SECONDS = 8
 # torch compiles an LSTM kernel for each shape of batch, and would keep 1,024 of them: some 400 MB a process.
 _KERNELS_KEPT = 128
@@ -42,8 +43,9 @@ def process_file(
     workers: int,
     pacing: Pacing | None = None,
     see: Callable[[str], None] | None = None,
+    identity: object = None,
 ) -> None:
-    """`see` is shown each text, in this process."""
+    """`see` is shown each text, in this process. With an `identity`, a run into a file keeps a journal."""
     pacing = pacing or Pacing()
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", str(_KERNELS_KEPT))  # read at the first one
     process([])  # bad options are refused before waiting for input
@@ -53,16 +55,16 @@ def process_file(
         table = input.table(stream)
         if is_table := table.format != "lines":
             logger.info("%s", table.layout())
-        timing = {"delay": pacing.bar_delay, "mininterval": pacing.bar_interval}
+        out = destination.out if identity else None
         with (
+            journal_for(out, identity) if out else nullcontext() as journal,
             shared_among(workers, process) as spread,
-            nullcontext(spread) if is_table else outside_code(spread, input.name) as shared,
+            nullcontext(journal.around(spread) if journal else spread) as resumed,
+            nullcontext(resumed) if is_table else outside_code(resumed, input.name) as shared,
             writing_answers(destination, table, names) as write,
-            tqdm(
-                total=total, unit=" rows" if is_table else " lines", disable=stream.isatty(), **timing
-            ) as bar,
+            progress_bar(total, " rows" if is_table else " lines", pacing, hidden=stream.isatty()) as bar,
         ):
-            batches = _Batches(shared, write, bar, pacing)
+            batches = Batches(shared, write, bar, pacing)
             table.file.before_waiting = batches.flush
             for record in input.records(table):
                 if see and record.text:
@@ -74,13 +76,19 @@ def process_file(
     _log_statuses(batches.statuses)
 
 
+def progress_bar(total: int | None, unit: str, pacing: Pacing, *, hidden: bool = False) -> tqdm:
+    return tqdm(
+        total=total, unit=unit, disable=hidden, delay=pacing.bar_delay, mininterval=pacing.bar_interval
+    )
+
+
 def _log_statuses(counts: Counter[str]) -> None:
     if counts:
         level = logging.WARNING if counts[FAILED] or counts[UNSUPPORTED] else logging.INFO
         logger.log(level, "%s", ", ".join(f"{counts[each]:,} {each}" for each in STATUSES if counts[each]))
 
 
-class _Batches:
+class Batches:
     def __init__(self, process: Process, write: Callable[[Answers], None], bar: tqdm, pacing: Pacing) -> None:
         self._process, self._write, self._bar = process, write, bar
         self.statuses: Counter[str] = Counter()  # of the texts that are not blank
@@ -91,8 +99,12 @@ class _Batches:
     def add(self, record: Record) -> None:
         self._records.append(record)
         self._characters += len(record.row.raw or record.text or "")
-        if len(self._records) == self._limit or self._characters >= _CHARACTERS_PER_BATCH:
+        if self._is_full:
             self.flush()
+
+    @property
+    def _is_full(self) -> bool:
+        return max(len(self._records), self._characters // _CHARACTERS_PER_TEXT) >= self._limit
 
     def flush(self) -> None:
         if not (records := self._records):
@@ -106,7 +118,7 @@ class _Batches:
         self.statuses.update(
             each.status for _, each in answers if each and each.status and each.source.strip()
         )
-        if len(records) == self._limit and time.monotonic() - started < _QUICK_SECONDS:
+        if self._is_full and time.monotonic() - started < _QUICK_SECONDS:
             self._limit = min(2 * self._limit, self._largest)
         self._bar_is_drawn = bool(self._bar.update(sum(record.text is not None for record in records)))
         self._records, self._characters = [], 0

@@ -19,7 +19,7 @@ from .results import Result
 Process = Callable[[list[str]], list[Result]]
 
 _MOST_BY_DEFAULT = 8
-_LEAST_SHARE = 32  # texts; fewer are not worth a process
+_LEAST_SHARE, _LEAST_CHARACTERS = 32, 4000  # of texts; less is not worth a process
 _inherited: list[Process] = []  # a forked worker finds the loaded model here
 
 
@@ -40,7 +40,8 @@ def shared_among(workers: int, process: Process) -> Iterator[Process]:
     threads = torch.get_num_threads()
 
     def spread(texts: list[str]) -> list[Result]:
-        count = min(workers, len(texts) // _LEAST_SHARE)
+        worthwhile = max(len(texts) // _LEAST_SHARE, sum(map(len, texts)) // _LEAST_CHARACTERS)
+        count = min(workers, worthwhile, len(texts))
         if count < 2:
             return process(texts)
         torch.set_num_threads(1)  # before any fork, since a child has none of OpenMP's threads

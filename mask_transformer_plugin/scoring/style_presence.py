@@ -11,7 +11,7 @@ from .substitutions import SubstitutionTable
 # All of these were chosen on Yelp's valid split and on synthetic valid sentences without sentiment.
 _MARKER_RATIO = 2.0  # the log-frequency ratio from which a word counts as a style's marker
 _MARKED_SHARE = 0.02  # of a style's words are markers, if the style shows in its words
-_LEAST_EVIDENCE = 5.0  # of the classifier's log-odds plus twice the highest log-frequency ratio
+LEAST_EVIDENCE = 5.0  # of the classifier's log-odds plus twice the highest log-frequency ratio
 _OWN_SHARE = 0.6  # of a word's probability in text without style comes from such text, and not the corpus
 _PLAINNESS_WEIGHT, _LOG_ODDS_WEIGHT, _LEAST_TAUGHT_EVIDENCE = 0.62, 0.31, 2.6
 
@@ -24,8 +24,12 @@ def marked_styles(counts: np.ndarray) -> list[bool]:
     return ((shares * is_marker).sum(axis=1) > _MARKED_SHARE).tolist()
 
 
+def style_evidence(keys: Keys, style: int, log_odds: float, statistics: WordStatistics) -> float:
+    return log_odds + 2 * max(_log_ratios(keys, style, statistics))
+
+
 def shows_style(keys: Keys, style: int, log_odds: float, statistics: WordStatistics) -> bool:
-    return log_odds + 2 * max(_log_ratios(keys, style, statistics)) >= _LEAST_EVIDENCE
+    return style_evidence(keys, style, log_odds, statistics) >= LEAST_EVIDENCE
 
 
 def shows_taught_style(

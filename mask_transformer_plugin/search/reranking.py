@@ -15,6 +15,7 @@ from operator import eq
 import numpy as np
 
 from ..scoring.protocols import CandidateScores, Keys, Scorers
+from ..scoring.substitutions import differences
 from ..text.words import is_symbol
 from .candidates import Candidate, Request
 from .objective import FeatureTable, residual_style
@@ -131,6 +132,8 @@ def _features(
         "content_added": sum(words[key].content for key in new),
         "words_lost": len(lost),
         "words_added": len(new),
+        "edits": len(list(differences(request.keys, keys))),
+        "length": len(request.keys),
         "repetitions": max(0, repetitions(keys) - repetitions(request.keys)),
         "repeated_words": repeated_words(request.keys, keys),
     }

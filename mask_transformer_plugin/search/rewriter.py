@@ -41,6 +41,11 @@ class Rewriter(Protocol):
         """
 
     @property
+    def targets(self) -> list[str]:
+        """The styles that it can write."""
+        return list(self.analyser.styles)
+
+    @property
     def estimator(self) -> AcceptanceEstimator:
         """Of the candidates' quality."""
         return AcceptanceEstimator(partial(corpus_features, scorers=self.analyser.scorers), "masked")

@@ -68,6 +68,5 @@ def taught_features(cases: Cases, scorers: Scorers, tables: Substitutions) -> li
             "best_lost": max(lost, default=0),
             "worst_token": max(left, default=0),
             "edits_left": squashed(sum(each**2 for each in left)),
-            "length": math.log1p(len(request.keys)),
         }
     return found

@@ -37,6 +37,8 @@ def swapped(source):
 
 
 class Swapper:
+    _identity = "swapper"
+
     def __init__(self):
         self.batches = Queue()
 

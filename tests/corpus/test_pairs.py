@@ -152,3 +152,12 @@ def test_join_pairs_joins_parallel_files_and_refuses_others(tmp_path, monkeypatc
     written(tmp_path, "Please leave.\n", "train.polite.txt")
     with pytest.raises(InputError, match="polite 1, rude 2"):
         main()
+
+
+def test_the_column_only_to_gives_a_row_s_direction_and_is_no_style(tmp_path):
+    rows = "neg,pos,only_to\nIt was cold.,It was hot.,neg\nA rude host.,A kind host.,\n"
+    first, second = read_pairs(path := written(tmp_path, rows))
+    assert (first, first.only_to) == ({"neg": "It was cold.", "pos": "It was hot."}, "neg")
+    assert not hasattr(second, "only_to") and read_corpus([str(path)]).styles == ("neg", "pos")
+    with pytest.raises(InputError, match="line 2 has only_to 'bad'"):
+        read_pairs(written(tmp_path, rows.replace(",neg\n", ",bad\n")))

@@ -8,7 +8,7 @@ from ..protocol import Description, Method, Options, as_options
 ARCHITECTURE = "mask_editor"
 DEFAULT_BACKBONE = "facebook/bart-base"
 DEFAULT_LORA_RANK = 32
-DEFAULT_MINED_PAIRS = 2500
+DEFAULT_MINED_PAIRS = 4000
 
 # fairseq-train takes these too.
 NETWORK_FLAGS: dict[str, dict[str, Any]] = {

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from ...corpus.pairs import Pair, read_pairs
+from ...corpus.pairs import OneWayPair, Pair, read_pairs
 from ...data.datasets import Batch, SizedDataset, shuffled_by_length
 from ...data.prepared import PreparedFolder
 from ...errors import InputError
@@ -29,6 +29,7 @@ _UNFINISHED_SHARE = 0.1  # of those with several edits start with some of them m
 _HALF_EDITED_SHARE = 0.6  # of the extra texts are half-edited, where the pair allows it
 _FINISHED_SHARE = 0.25  # of the others are the pair's target; the rest come from the corpus
 _EXTRA_SHARE = 0.7  # of the examples have an extra text
+_BACKWARDS_SHARE = 0.5  # of the one-way pairs show the edit head which of the good text's words must change
 _NO_STYLE_SHARE = 0.2  # of the extra texts carry no style, if there are so many
 _SAMPLED_TOKENS = 1500  # that are in no pair join each batch's softmax
 _EDIT_GAP = 2  # equal tokens between two edits that can be made one without the other
@@ -118,6 +119,7 @@ class PairDataset(SizedDataset):
         self._longest, self._num_styles = min(_LONGEST, tokens.longest), len(prepared.styles)
         self._rewrites, index, too_long = [], prepared.styles.index, 0
         self._without_style: list[Rewrite] = []
+        self._one_way: set[int] = set()  # the places of the rewrites that are not learnt backwards
         for pair in pairs:
             ids = {style: tokens.encode(as_prose(text)) for style, text in pair.items()}
             if max(map(len, ids.values())) > self._longest:
@@ -126,11 +128,12 @@ class PairDataset(SizedDataset):
             if len(ids) == self._num_styles and len(set(pair.values())) == 1:
                 same = next(iter(ids.values()))
                 self._without_style.append(Rewrite(same, same, IGNORED, IGNORED))
-            self._rewrites += [
-                Rewrite(ids[source], ids[target], index(source), index(target))
-                for source, target in permutations(ids, 2)
-                if target in targets and ids[source] != ids[target]
-            ]
+            only_to = pair.only_to if isinstance(pair, OneWayPair) else None
+            for source, target in permutations(ids, 2):
+                if target in targets and only_to in (None, target) and ids[source] != ids[target]:
+                    if only_to:
+                        self._one_way.add(len(self._rewrites))
+                    self._rewrites.append(Rewrite(ids[source], ids[target], index(source), index(target)))
         if too_long:
             logger.warning("left out %d pairs with a text of over %d tokens", too_long, self._longest)
         if not self._rewrites:
@@ -156,6 +159,9 @@ class PairDataset(SizedDataset):
             return Example(finished, rewrite)
         if unfinished and rng.random() < _UNFINISHED_SHARE:
             return Example(unfinished, rewrite)
+        if index in self._one_way and rng.random() < _BACKWARDS_SHARE:
+            source, target, source_style, target_style = rewrite
+            return Example(rewrite, Rewrite(target, source, target_style, source_style))
         if rng.random() > _EXTRA_SHARE:
             return Example(rewrite, None)
         if rng.random() < min(_NO_STYLE_SHARE, 2 * len(self._without_style) / len(self._rewrites)):

@@ -18,6 +18,7 @@ from ...data.preprocessor import Analyser
 from ...errors import InputError
 from ...nn.int8 import has_int8, to_int8
 from ...search.options import AUTO, CTRANSLATE, INT8, TORCH
+from ...text.form import as_prose
 from .. import run_length
 from ..budget import BudgetRules
 from ..checkpoints import Checkpoint, read_checkpoint
@@ -126,10 +127,13 @@ class EditorMethod(Method):
                 raise InputError(
                     "the teacher rewrote no sentence, so no pairs were mined; give --pairs and --overwrite"
                 )
+            logger.info("mined %d pairs from %d rewrites", len(pairs), len(mined))
+            # Only sentences that the teacher reached are scored, which keeps this within the time limit too.
+            plain = mining.without_style(prepared, [each.source for each in mined])
+            pairs += [dict.fromkeys(prepared.styles, as_prose(text)) for text in plain]
             write_pairs(
                 table, [style for style in prepared.styles if any(style in each for each in pairs)], pairs
             )
-            logger.info("mined %d pairs from %d rewrites", len(pairs), len(mined))
         if table.exists():
             message = "the mined pairs are in %s; pass corrected ones back with --pairs and --mined-pairs 0"
             logger.info(message, run.leave(table))

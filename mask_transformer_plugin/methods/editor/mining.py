@@ -11,11 +11,13 @@ from itertools import permutations
 from pathlib import Path
 from typing import NamedTuple
 
-from ...corpus.pairs import Pair
+from ...corpus.pairs import OneWayPair, Pair
 from ...data.prepared import PreparedFolder
 from ...files.new_column import looks_like_formula
 from ...files.storage import write_json
 from ...nn.progress import with_progress
+from ...scoring.style_presence import LEAST_EVIDENCE, style_evidence
+from ...search.candidates import Candidate
 from ...search.reranking import corpus_features, fitted_weights, log_acceptance, repeated_words
 from ...text import english
 from ...text.form import TextForm, as_prose
@@ -24,14 +26,18 @@ from ..protocol import Teacher
 
 logger = logging.getLogger(__name__)
 
-_SENTENCES_PER_PAIR = 8  # that the teacher rewrites, for each pair that is wanted
+_SENTENCES_PER_PAIR = 4  # that the teacher rewrites, for each pair that is wanted
 _CHUNK = 500  # sentences; each chunk's results are saved
 _TIMED_BATCH = 50  # sentences between two looks at the clock, under --minutes
 _CANDIDATES = 3  # of each sentence
-_LARGEST_KEPT_SHARE = 0.25  # of the sentences that were rewritten
+_LARGEST_KEPT_SHARE = 0.35  # of the sentences that were rewritten
+# The best of the kept pairs are learnt both ways. The rest are learnt only towards the real sentence, as in
+# back-translation, so that the editor does not learn to write the teacher's mistakes.
+_TWO_WAY_SHARE = 0.4
+_NO_STYLE_SHARE = 0.02  # of the sentences, at most: those that show their style least
 _FEWEST_WORDS = 4
 _REUSE_COST = 0.12  # nats for each doubling of how often a new word has been written already
-_JOINED_SHARE = 0.2  # of the pairs are two short ones joined, since a teacher often changes one clause only
+_JOINED_SHARE = 0.12  # of the pairs are two short ones joined, since a teacher often changes one clause only
 _LONGEST_CLAUSE = 8  # words
 
 
@@ -132,11 +138,25 @@ def select_pairs(mined: Sequence[Mined], wanted: int, form: TextForm, seed: int)
             {each.source_style: as_prose(each.source), each.target_style: as_prose(each.output)}
             for each in best
         ]
-        pairs += [
-            *chosen,
-            *_joined(chosen, round(len(chosen) * _JOINED_SHARE / (1 - _JOINED_SHARE)), form, rng),
-        ]
+        two_way = chosen[: math.ceil(_TWO_WAY_SHARE * len(chosen))]
+        pairs += two_way
+        pairs += _joined(two_way, round(len(chosen) * _JOINED_SHARE / (1 - _JOINED_SHARE)), form, rng)
+        pairs += (OneWayPair(pair, only_to=direction[0]) for pair in chosen[len(two_way) :])
     return pairs
+
+
+def without_style(prepared: PreparedFolder, sentences: Sequence[str]) -> list[str]:
+    """The sentences with the least evidence of any style, from which an editor learns to leave some alone."""
+    analyser = prepared.preprocessor
+    if not all(analyser.ranker.marked_styles):  # then one of the styles is the lack of any
+        return []
+    texts = [Candidate(text, analyser.keys_of(text)) for text in sentences]
+    statistics, styles, evidence = analyser.scorers.statistics, range(len(prepared.styles)), {}
+    for (text, keys, *_), scores in zip(texts, analyser.scorers.score(texts), strict=True):
+        own = (style_evidence(keys, at, scores.log_odds(at), statistics) for at in styles)
+        evidence[text] = max(own)
+    weakest = sorted(evidence, key=evidence.__getitem__)[: int(_NO_STYLE_SHARE * len(texts))]
+    return [text for text in weakest if evidence[text] < LEAST_EVIDENCE]
 
 
 def _repeats_a_word(mined: Mined) -> bool:

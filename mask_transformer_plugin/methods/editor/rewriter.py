@@ -81,6 +81,10 @@ class EditorRewriter(Rewriter):
         return found
 
     @property
+    def targets(self) -> list[str]:
+        return self.network.config.targets
+
+    @property
     def estimator(self) -> AcceptanceEstimator:
         return self._estimator
 

@@ -94,7 +94,6 @@ def _network_features(request: Request, candidate: Candidate, source: Encoded, o
         "edits_wanted": wanted.sum(),
         "edits_skipped": wanted @ (1 - done),
         "edits_needless": (1 - wanted) @ done,
-        "length": len(source.tokens),
         "shrinkage": max(0, len(source.tokens) - len(output.tokens)),
         "state_distance": 20 * (1 - functional.cosine_similarity(*means, dim=0)),
     }

@@ -9,6 +9,7 @@ import pytest
 import torch
 from tiny_editor import PAIRS, PREPARED, STYLES, pairs_file
 
+from mask_transformer_plugin.corpus.pairs import OneWayPair, write_pairs
 from mask_transformer_plugin.data.prepared import PreparedFolder
 from mask_transformer_plugin.errors import InputError
 from mask_transformer_plugin.methods.editor import beam_search as searching
@@ -180,7 +181,8 @@ def mined(thing, new, score, styles=STYLES):
     return Mined(*styles, f"the {thing} was odd .", f"the {thing} was {new} .", score)
 
 
-def test_selection_takes_the_best_of_each_direction_and_charges_for_a_reused_word():
+def test_selection_takes_the_best_of_each_direction_and_charges_for_a_reused_word(monkeypatch):
+    monkeypatch.setattr(mining, "_LARGEST_KEPT_SHARE", 0.25)
     forth = [mined("tea", "good", -0.1), mined("jam", "good", -0.15), mined("pie", "fine", -0.2)]
     back = [mined(f"bus {at}", "late", -5 - at, STYLES[::-1]) for at in range(5)]
     assert select_pairs(forth + back, 100, TextForm(), 1) == [  # a quarter of the rewrites
@@ -191,14 +193,34 @@ def test_selection_takes_the_best_of_each_direction_and_charges_for_a_reused_wor
     assert [pair["positive"] for pair in chosen] == ["The tea was good.", "The pie was fine."]
 
 
-def test_a_fifth_of_the_pairs_are_two_others_joined_alike_in_both_styles():
+def test_the_best_pairs_are_learnt_both_ways_and_joined_and_the_rest_only_towards_the_real_text():
     rewrites = [mined(f"dish {at}", f"good{at}", -at) for at in range(40)]
-    *singles, joined = select_pairs(rewrites, 5, TextForm(), 1)
-    assert len(singles) == 4 and joined in [
-        {style: f"{first[style][:-1]}, t{second[style][1:]}" for style in STYLES}
-        for first, second in product(singles, repeat=2)
-        if first != second
+    first, second, joined, *rest = select_pairs(rewrites, 5, TextForm(), 1)
+    assert [getattr(each, "only_to", None) for each in (first, second, joined, *rest)] == [
+        *[None] * 3,
+        *["negative"] * 3,
     ]
+    assert (first["positive"], rest[0]["positive"]) == ("The dish 0 was good0.", "The dish 2 was good2.")
+    assert joined in [
+        {style: f"{one[style][:-1]}, t{other[style][1:]}" for style in STYLES}
+        for one, other in ((first, second), (second, first))
+    ]
+
+
+def test_a_one_way_pair_is_learnt_in_its_direction_alone(backbone, tmp_path):
+    prepared, tokens = PreparedFolder(PREPARED), Tokens(load_backbone(str(backbone())))
+    write_pairs(tmp_path / "pairs.csv", STYLES, [OneWayPair(PAIRS[0], "negative"), PAIRS[1]])
+    dataset = PairDataset(usable_pairs([tmp_path / "pairs.csv"], prepared), prepared, tokens, STYLES, 1)
+    assert [tokens.decode(each.target) for each in dataset._rewrites] == [
+        PAIRS[0]["negative"],
+        PAIRS[1]["positive"],
+        PAIRS[1]["negative"],
+    ]
+
+
+def test_the_sentences_with_the_least_evidence_are_taken_to_have_no_style():
+    sentences = ["The soup was awful.", "The waiter was great."] * 25 + ["The soup was."]
+    assert mining.without_style(PreparedFolder(PREPARED), sentences) == ["The soup was."]
 
 
 def test_mining_leaves_out_paired_sentences():
