@@ -108,6 +108,10 @@ class Method(Protocol):
     def rewriter(self, network: Network, prepared: PreparedFolder, engine: str) -> Rewriter:
         """For a network that fairseq has built."""
 
+    def analyser(self, checkpoint: Checkpoint, prepared: PreparedFolder) -> Analyser:
+        """The masker and the ranker that go into a model folder."""
+        return prepared.preprocessor
+
     def export(self, checkpoint: Checkpoint, prepared: PreparedFolder, folder: Path, *, half: bool) -> None:
         """Write the method's own files into a model folder."""
 

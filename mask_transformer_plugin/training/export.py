@@ -30,19 +30,19 @@ def export_model(
     """
     checkpoint = read_checkpoint(path, prepared)
     prepared = prepared.masked_as_in(checkpoint.task_state)
+    method = method_named(checkpoint.method)
     with MODEL_FORMAT.create(out, overwrite=overwrite) as (staging, manifest):
         manifest |= {
             "method": checkpoint.method,
             "updates": checkpoint.updates,
             "longest_sentence": prepared.manifest["longest_sentence"],
             **(notes or {}),
-            **prepared.preprocessor.save(staging, half=half),
+            **method.analyser(checkpoint, prepared).save(staging, half=half),
         }
         write_json(staging / HISTORY_FILE, history or checkpoint.history)
         is_interrupted = bool(manifest.get("interrupted"))
         card = model_card(prepared, checkpoint, command=command, is_interrupted=is_interrupted)
         write_text(staging / CARD_FILE, card)
-        method = method_named(checkpoint.method)
         method.export(checkpoint, prepared, staging, half=half)
         if self_contained:
             method.make_self_contained(staging, half=half)

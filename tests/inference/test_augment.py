@@ -34,7 +34,7 @@ def augment(tmp_path, command):
 
 def test_copies_follow_the_rows_in_the_table_s_own_columns_and_labels(augment, flipped):
     table = f"id,stars,review\na,1,{BAD}\nb,3,{OTHER}\n\nc,5,{GOOD}\nd,2,12:30\n"
-    written, err = augment(table, "--style", "negative=1,2", "--style", "positive=4-5")
+    written, err = augment(table, "--style-column=stars", "--style=negative=1,2", "--style=positive=4-5")
     assert list(filter(None, csv.reader(written.splitlines()))) == [
         ["id", "stars", "review", "source_row", "quality"],
         ["a", "1", BAD, "", ""],

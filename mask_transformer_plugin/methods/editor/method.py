@@ -14,15 +14,23 @@ import torch
 from ...corpus.corpus import style_index
 from ...corpus.pairs import read_pairs, write_pairs
 from ...data.prepared import PreparedFolder
-from ...data.preprocessor import Analyser
+from ...data.preprocessor import Analyser, load_analyser
 from ...errors import InputError
 from ...nn.int8 import has_int8, to_int8
 from ...search.options import AUTO, CTRANSLATE, INT8, TORCH
+from ...shipped import READY_MODELS
 from ...text.form import as_prose
 from .. import run_length
 from ..budget import BudgetRules
 from ..checkpoints import Checkpoint, read_checkpoint
-from ..exported import export_network, exported_config, is_model_of, with_exported_weights, write_network
+from ..exported import (
+    MODEL_FORMAT,
+    export_network,
+    exported_config,
+    is_model_of,
+    with_exported_weights,
+    write_network,
+)
 from ..objective import Objective
 from ..options import apply_preset, check_at_least, fill, flag_of
 from ..protocol import Method, Options, Run
@@ -129,7 +137,7 @@ class EditorMethod(Method):
                 )
             logger.info("mined %d pairs from %d rewrites", len(pairs), len(mined))
             # Only sentences that the teacher reached are scored, which keeps this within the time limit too.
-            plain = mining.without_style(prepared, [each.source for each in mined])
+            plain = mining.without_style(prepared.preprocessor, [each.source for each in mined])
             pairs += [dict.fromkeys(prepared.styles, as_prose(text)) for text in plain]
             write_pairs(
                 table, [style for style in prepared.styles if any(style in each for each in pairs)], pairs
@@ -151,12 +159,15 @@ class EditorMethod(Method):
                 f"{args.arch} needs --pairs FILE; `mask-transformer train --method editor` mines pairs"
             )
         check_at_least(args, "lora_rank", 0)
+        args.earlier_model = args.init and str(_folder_named(args.init).resolve())
         if resumed:  # its config says which backbone and rank, so --init is not needed any more
             args.init_generator, args.init = str(resumed.path), None
         if args.init:
             _check_styles(args.init, prepared)
         start = read_checkpoint(Path(args.init_generator), prepared) if args.init_generator else None
         learnt = _settle_backbone(args, start)
+        if args.earlier_model and len(learnt) == 1:  # corrections must not teach it to write the other style
+            fill(args, target_style=learnt[0])
         rate = _LORA_RATE if args.lora_rank else _FULL_RATE
         preset = {"batch_size": 16, "lr": [rate], "warmup_updates": 20, "valid_transfers": 32}
         apply_preset(args, {"default": preset})
@@ -189,6 +200,14 @@ class EditorMethod(Method):
         if engine not in (AUTO, TORCH):
             raise InputError(f"the {engine} engine does not run the editor under fairseq's commands")
         return EditorRewriter(network, prepared.preprocessor)
+
+    def analyser(self, checkpoint: Checkpoint, prepared: PreparedFolder) -> Analyser:
+        """After --init, the earlier model's if that learnt from more text. A few corrections teach none."""
+        own, name = prepared.preprocessor, getattr(checkpoint.options["model"], "earlier_model", None)
+        if not (name and is_model_of(DESCRIPTION.name, Path(name))):
+            return own
+        earlier = load_analyser(Path(name), MODEL_FORMAT.read(Path(name)))
+        return earlier if earlier.ranker.counts.sum() > own.ranker.counts.sum() else own
 
     def export(self, checkpoint: Checkpoint, prepared: PreparedFolder, folder: Path, *, half: bool) -> None:
         network = Editor.from_config(EditorConfig(**checkpoint.config))
@@ -240,8 +259,13 @@ def _write_whole(network: Editor, folder: Path, *, half: bool) -> None:
     write_network(network, folder, half=half)
 
 
+def _folder_named(name: str) -> Path:
+    path = Path(name).expanduser()
+    return path if MODEL_FORMAT.holds(path) else READY_MODELS.get(name, path)
+
+
 def _editor_folder(name: str) -> Path:
-    if not is_model_of(DESCRIPTION.name, folder := Path(name).expanduser()):
+    if not is_model_of(DESCRIPTION.name, folder := _folder_named(name)):
         raise InputError(f"--init {name} is not the model folder of an editor")
     return folder
 

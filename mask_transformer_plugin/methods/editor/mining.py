@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from ...corpus.pairs import OneWayPair, Pair
 from ...data.prepared import PreparedFolder
+from ...data.preprocessor import Preprocessor
 from ...files.new_column import looks_like_formula
 from ...files.storage import write_json
 from ...nn.progress import with_progress
@@ -145,13 +146,12 @@ def select_pairs(mined: Sequence[Mined], wanted: int, form: TextForm, seed: int)
     return pairs
 
 
-def without_style(prepared: PreparedFolder, sentences: Sequence[str]) -> list[str]:
+def without_style(analyser: Preprocessor, sentences: Sequence[str]) -> list[str]:
     """The sentences with the least evidence of any style, from which an editor learns to leave some alone."""
-    analyser = prepared.preprocessor
     if not all(analyser.ranker.marked_styles):  # then one of the styles is the lack of any
         return []
     texts = [Candidate(text, analyser.keys_of(text)) for text in sentences]
-    statistics, styles, evidence = analyser.scorers.statistics, range(len(prepared.styles)), {}
+    statistics, styles, evidence = analyser.scorers.statistics, range(len(analyser.styles)), {}
     for (text, keys, *_), scores in zip(texts, analyser.scorers.score(texts), strict=True):
         own = (style_evidence(keys, at, scores.log_odds(at), statistics) for at in styles)
         evidence[text] = max(own)

@@ -12,6 +12,7 @@ from tiny_editor import PAIRS, PREPARED, STYLES, pairs_file
 from mask_transformer_plugin.corpus.pairs import OneWayPair, write_pairs
 from mask_transformer_plugin.data.prepared import PreparedFolder
 from mask_transformer_plugin.errors import InputError
+from mask_transformer_plugin.inference.model_folder import find_model, load_model
 from mask_transformer_plugin.methods.editor import beam_search as searching
 from mask_transformer_plugin.methods.editor import mining
 from mask_transformer_plugin.methods.editor.backbone import Tokens, load_backbone
@@ -219,8 +220,10 @@ def test_a_one_way_pair_is_learnt_in_its_direction_alone(backbone, tmp_path):
 
 
 def test_the_sentences_with_the_least_evidence_are_taken_to_have_no_style():
-    sentences = ["The soup was awful.", "The waiter was great."] * 25 + ["The soup was."]
-    assert mining.without_style(PreparedFolder(PREPARED), sentences) == ["The soup was."]
+    sentences = ["The soup was awful.", "The waiter was great."] * 25 + ["We sat by the window."]
+    analyser = load_model(find_model("yelp")).rewriter.analyser
+    assert mining.without_style(analyser, sentences) == ["We sat by the window."]
+    assert mining.without_style(analyser, sentences[:2] * 30) == []
 
 
 def test_mining_leaves_out_paired_sentences():

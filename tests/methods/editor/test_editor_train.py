@@ -114,6 +114,15 @@ def test_init_goes_on_from_an_adapter_and_keeps_its_targets(adapter, pairs, tmp_
     assert not same_weights(old, new) and all(new[name].allclose(old[name], atol=6e-4) for name in old)
 
 
+def test_a_few_corrections_leave_a_model_its_scorers_and_its_one_target(backbone, pairs, tmp_path, command):
+    first, second = tmp_path / "first", tmp_path / "second"
+    options = ["--pairs", pairs, "--backbone", backbone(), "--only-to", "positive"]
+    command(*line(first, *UNMINED, *options, length=("--updates", 1)))
+    command(*line(second, "--pairs", pairs_file(tmp_path / "few.csv", PAIRS[:12]), "--init", first, *SMALL))
+    before, after = (load_model(each).rewriter.analyser.ranker for each in (first, second))
+    assert torch.equal(before.counts, after.counts) and exported_config(second)["targets"] == ["positive"]
+
+
 def test_init_from_a_self_contained_model_does_not_depend_on_it(pairs, tmp_path, command):
     start = shutil.copytree(STORED_EDITOR, tmp_path / "start")
     command(*line(tmp_path / "model", *UNMINED, "--pairs", pairs, "--init", start, length=("--updates", 1)))
