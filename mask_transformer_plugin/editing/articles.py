@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from ..text.compounds import find_compounds
 from ..text.english import ARTICLES, article_for, is_letter
 from ..text.words import Word, word_key
 from .changes import Change, merged
@@ -30,6 +31,8 @@ def agree_articles(changes: list[Change], passage: Passage, exceptions: Collecti
 
 
 def _is_letter(index: int, passage: Passage) -> bool:
+    if any(index in each.words for each in find_compounds(passage.source, passage.words)):  # n/a
+        return True
     has_next = 0 < index < len(passage.words) - 1
     return has_next and is_letter(passage.typed(index), passage.typed(index + 1))
 

@@ -1,9 +1,11 @@
 """Giving new words the case of their place, and the user's own apostrophe."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from itertools import zip_longest
 
 from ..text import english
+from ..text.compounds import find_compounds
 from ..text.words import Word, is_symbol, word_key
 from .changes import Change, merged
 from .passage import Passage
@@ -98,6 +100,12 @@ class _Casing:
         if index is None or passage.looks_like_token(index):
             return None
         typed = text = passage.typed(index)
+        for parts, _ in find_compounds(passage.source, words):
+            if parts.start == index:  # an edit takes all of "e.g.", and "A/B" keeps its capital
+                whole = passage.source[words[index].start : words[parts[-1]].end]
+                if not (needs_capital and whole.islower() and parts.stop <= limit):
+                    return None
+                return replace(passage.retyped(parts[-1], _capital(whole)), first=index)
         if needs_capital and typed.islower():
             text = _capital(typed)
         elif not needs_capital and not self.is_heading and index not in self.kept:

@@ -1,11 +1,12 @@
 """Turning the generator's output into edits of the user's own text."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from ..text.form import TextForm
-from ..text.markup import Kind, find_markup
+from ..text.markup import Kind, blank, find_markup
 from ..text.subwords import MASK_TEXT
 from ..text.words import Word, is_symbol, is_unspaced
 from .articles import agree_articles
@@ -17,6 +18,7 @@ from .splicing import fill_emphasis, splice
 from .tidying import with_whole_pairs, with_whole_words, without_debris
 
 _NEARBY = 300  # characters around a sentence, in which its edits could change what is markup
+_HTML_BLOCK = re.compile(r"<(?:[!?]|script|style|textarea)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -116,8 +118,15 @@ def _keeps_markup(passage: Passage, edits: list[Edit]) -> bool:
     return _structure(source[start:end]) == _structure(apply_edits(source, edits, start, end))
 
 
-def _structure(text: str) -> list[str]:
-    return [text[start:end].strip() for start, end, kind in find_markup(text) if kind is not Kind.LETTER]
+def _structure(text: str) -> list[tuple[str, bool]]:
+    """Each piece of markup, and whether it would make its line HTML to Markdown, by standing first."""
+    markup = [each for each in find_markup(text) if each.kind is not Kind.LETTER]
+    unmarked = blank(text, (each for each in markup if each.kind is Kind.MARK), " ")
+
+    def opens_block(start: int) -> bool:
+        return bool(_HTML_BLOCK.match(text, start)) and not unmarked[:start].rpartition("\n")[2].strip()
+
+    return [(text[start:end].strip(), opens_block(start)) for start, end, _ in markup]
 
 
 def _edits_of(changes: list[Change], passage: Passage, kept: Collection[int]) -> list[Edit]:

@@ -12,8 +12,9 @@ from ..text.words import CACHED_WORDS, Word, is_symbol, word_key
 from .changes import Change
 from .passage import Passage
 
-_NO_WORD = regex.compile(rf"{CONTROL_TOKEN}|(?i:^_*unk_*$|_num|num_)|[▁⁇\ufffd\p{{Cc}}\p{{Cs}}]|^\p{{M}}")
+_NO_WORD = regex.compile(rf"{CONTROL_TOKEN}|(?i:^_*unk_*$|_num|num_)|[▁⁇\ufffd\p{{Cc}}\p{{Cs}}]|^\p{{M}}|^`$")
 _STOP = regex.compile(r"[\p{Terminal_Punctuation}…]+")
+_MARK = regex.compile(r"[\p{P}\p{Sk}\p{Sm}]")  # emoji and "$" are repeated on purpose
 _SENTENCE_END = regex.compile(r"\p{Sentence_Terminal}")
 
 
@@ -74,7 +75,7 @@ def repair(change: Change, passage: Passage) -> bool:
 def _repeats_mark(new: list[Word], passage: Passage) -> bool:
     """As in "////", which a network writes that has lost its place."""
     texts = (word.text for word in new)
-    runs = ("".join(run) for text, run in groupby(texts) if is_symbol(text) and not _is_stop(text))
+    runs = ("".join(run) for text, run in groupby(texts) if _MARK.fullmatch(text) and not _is_stop(text))
     return any(len(run) > 2 and len(set(run)) == 1 and run not in passage.text for run in runs)
 
 

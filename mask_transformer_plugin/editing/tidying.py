@@ -125,6 +125,8 @@ def _between_marks(change: Change, passage: Passage) -> Change | None:
 
 def without_debris(changes: list[Change], passage: Passage, kept: Collection[int]) -> list[Change]:
     """A deletion takes with it a comma or slash that would dangle, and quotes or brackets left empty."""
+    trimmed = (_without_stray_separators(change, passage) for change in changes)
+    changes = [change for change in trimmed if change.new or change.first < change.last]
     while True:
         for number, change in enumerate(changes):
             if not change.new and (wider := _with_debris(change, passage, kept)):
@@ -132,6 +134,23 @@ def without_debris(changes: list[Change], passage: Passage, kept: Collection[int
                 break
         else:
             return changes
+
+
+def _without_stray_separators(change: Change, passage: Passage) -> Change:
+    """No new comma opens the sentence, or stands beside another."""
+    words, new = passage.words, change.new
+    if not any(_SEPARATOR.fullmatch(word.text) for word in new):
+        return change
+    left = words[change.first - 1].text if change.first else ""
+    right = words[change.last].text if change.last < len(words) else ""
+    kept: list[Word] = []
+    for word in new:
+        before = kept[-1].text if kept else left
+        if not (_SEPARATOR.fullmatch(word.text) and (not before or _SEPARATOR.fullmatch(before))):
+            kept.append(word)
+    if _SEPARATOR.fullmatch(right) and kept and _SEPARATOR.fullmatch(kept[-1].text):
+        kept.pop()
+    return replace(change, new=kept)
 
 
 def _is_slash(index: int, passage: Passage) -> bool:

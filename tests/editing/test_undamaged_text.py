@@ -4,7 +4,7 @@ import re
 from html.parser import HTMLParser
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
@@ -18,7 +18,7 @@ TOKENISED = TextForm(True, [".", ",", "!", "(", ")"], ["n't", "'s"], "_num_", ["
 forms = st.sampled_from([PROSE, TOKENISED])
 
 PLAIN = "the soup was very cold Staff rude".split()
-SPLIT_UP = "U.K. e.g. AT&T N/A f**k sh1t don't cannot it’s well-made 4.50 café".split()
+SPLIT_UP = "U.K. e.g. AT&T N/A n/a f**k sh1t don't cannot it’s well-made 4.50 café".split()
 INLINE = [
     "{}",
     "**{}**",
@@ -108,6 +108,8 @@ class Structure(HTMLParser):
 
 
 @given(documents, st.one_of(fates, wild_fates), forms)
+@example("the <!-- so bad --> cold.", ["", None], PROSE)
+@example("the the the.", [None, "`"], PROSE)
 def test_a_document_has_the_same_structure_before_and_after(document, fates, form):
     source = f"{document}\n\n[terrible]: http://x.example/bad 'so bad'\n\nCold soup."
     edits = edits_of(source, fates, form)
@@ -128,6 +130,8 @@ def test_prose_beside_a_long_code_block_is_edited(block):
 
 
 @given(joined(st.sampled_from(PLAIN + SPLIT_UP), most=6), fates, forms)
+@example("f**k", ["", None], PROSE)
+@example("n/a", [None, None, None, "{} indeed"], PROSE)
 def test_no_edit_starts_or_ends_inside_a_word(words, fates, form):
     source = f"So {words} today"
     inside = {at for word in re.finditer(r"\S+", source) for at in range(word.start() + 1, word.end())}
@@ -169,6 +173,9 @@ def test_a_deletion_leaves_no_stray_space_or_mark(source, places, form):
         ("So rude/slow/cold.", "so rude/cold .", "So rude/cold."),
         ("So rude/slow/cold.", "so rude/slow .", "So rude/slow."),
         ("Rude/slow staff.", "/slow staff .", "Slow staff."),
+        ("A/B tests fail.", "my a/b tests work .", "My A/B tests work."),
+        ("So tea, tea.", ", tea .", "Tea."),
+        ("So bad.", "so good 😀😀😀 .", "So good 😀😀😀."),
         ("I cannot go.", "i can go .", "I can go."),
         ("I cannot go.", "i can not stay .", "I cannot stay."),
         ("I can go.", "i can not go .", "I cannot go."),
