@@ -60,7 +60,7 @@ setup(
         "urllib3>=2",  # it notices a download that is shorter than its declared length
     ],
     extras_require={
-        "benchmark": ["ctranslate2>=4", "psutil"],
+        "benchmark": ["ctranslate2>=4", "psutil", "scikit-learn"],
         "parquet": ["pyarrow>=17"],
         "plot": ["matplotlib"],
         "pretrained": ["peft>=0.17", "tokenizers", "transformers"],

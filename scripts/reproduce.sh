@@ -57,7 +57,8 @@ if [[ ! $is_stock ]]; then
     touch "$out/$split.done"
   fi
   # joint is slow, and is in the JSON already.
-  exec mask-transformer evaluate "${scoring[@]}" --no-joint "$(basename "$1" .sh)=$out/outputs"
+  mask-transformer evaluate "${scoring[@]}" --no-joint "$(basename "$1" .sh)=$out/outputs"
+  exit
 fi
 
 train "$shared/warmup" "${warmup[@]}"

@@ -95,12 +95,15 @@ def repeated_words(source: Sequence[str], output: Sequence[str]) -> int:
 def corpus_features(cases: Cases, scorers: Scorers) -> list[Features]:
     """What the corpus's own language model and word counts say of each candidate."""
     requests, candidates = [request for request, _ in cases], [candidate for _, candidate in cases]
-    unread = {each.keys: each for case in cases for each in case if not each.scores}
+    texts: list[Request | Candidate] = [*requests, *candidates]
+    unread = {each.keys: each for each in texts if not each.scores}
     read = dict(zip(unread, scorers.score(list(unread.values())), strict=True))
+    scores = [each.scores or read[each.keys] for each in texts]
     tables = cache(partial(FeatureTable, scorers.statistics))
     return [
-        _features(*case, *(each.scores or read[each.keys] for each in case), tables) | {"overlap": overlap}
-        for case, overlap in zip(cases, scorers.meaning.compare(requests, candidates), strict=True)
+        _features(requests[at], candidates[at], scores[at], scores[len(cases) + at], tables)
+        | {"overlap": overlap}
+        for at, overlap in enumerate(scorers.meaning.compare(requests, candidates))
     ]
 
 

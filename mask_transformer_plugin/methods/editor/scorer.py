@@ -71,8 +71,11 @@ class EncoderScorer:
 
 
 def editor_features(cases: Cases, encoder: EncoderScorer, corpus: Scorers) -> list[Features]:
-    found = corpus_features([tuple(each._replace(scores=None) for each in case) for case in cases], corpus)
-    sources, outputs = (encoder.score([case[side] for case in cases]) for side in (0, 1))
+    # Their stored scores have the encoder's style, and these features want the ranker's.
+    found = corpus_features(
+        [(old._replace(scores=None), new._replace(scores=None)) for old, new in cases], corpus
+    )
+    sources, outputs = encoder.score([old for old, _ in cases]), encoder.score([new for _, new in cases])
     return [
         features | _network_features(*case, source, output)
         for features, case, source, output in zip(found, cases, sources, outputs, strict=True)
@@ -83,7 +86,7 @@ def _network_features(request: Request, candidate: Candidate, source: Encoded, o
     target, edits = request.target, differences(source.tokens, output.tokens)
     wanted = source.must_change(target)
     done = np.array(changed(len(source.tokens), [edit[:2] for edit in edits]))
-    means = [each.states.float().mean(dim=0) for each in (source, output)]
+    before, after = (each.states.float().mean(dim=0) for each in (source, output))
     raw = {
         "encoder_log_odds": log_odds(output.styles, target),
         "worst_token": output.edits[:, target].max(),
@@ -95,6 +98,6 @@ def _network_features(request: Request, candidate: Candidate, source: Encoded, o
         "edits_skipped": wanted @ (1 - done),
         "edits_needless": (1 - wanted) @ done,
         "shrinkage": max(0, len(source.tokens) - len(output.tokens)),
-        "state_distance": 20 * (1 - functional.cosine_similarity(*means, dim=0)),
+        "state_distance": 20 * (1 - functional.cosine_similarity(before, after, dim=0)),
     }
     return {name: squashed(float(value)) for name, value in raw.items()}

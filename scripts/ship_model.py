@@ -1,0 +1,36 @@
+"""Put a model folder into the package as a ready model, with its weights in 16 bits. Its card stays."""
+
+import argparse
+import shutil
+from pathlib import Path
+
+import torch
+
+from mask_transformer_plugin import shipped
+from mask_transformer_plugin.methods.exported import CARD_FILE, MODEL_FORMAT
+from mask_transformer_plugin.nn.weights import read_weights
+
+
+def halved(value):
+    if isinstance(value, dict):
+        return {name: halved(each) for name, each in value.items()}
+    return value.half() if torch.is_tensor(value) and value.is_floating_point() else value
+
+
+def main(model: Path, name: str) -> None:
+    settings, out = MODEL_FORMAT.read(model), Path(shipped.__file__).with_name(name)
+    with MODEL_FORMAT.create(out, overwrite=True) as (staging, manifest):
+        for file in settings.pop("files"):
+            if file.endswith(".pt"):
+                torch.save(halved(read_weights(model / file)), staging / file)
+            else:
+                own = out if file == CARD_FILE and (out / file).exists() else model
+                shutil.copyfile(own / file, staging / file)
+        manifest |= settings
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("model", type=Path)
+    parser.add_argument("name")
+    main(**vars(parser.parse_args()))
