@@ -1,9 +1,11 @@
 """Train a model on a corpus or a prepared folder. Run it again to resume."""
 
 import argparse
+import json
 import os
 import shlex
 import time
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +22,7 @@ from .options import (
     given_reading_flags,
     number,
     preparation_settings,
+    reading_options,
 )
 
 
@@ -59,8 +62,8 @@ def run(args: argparse.Namespace) -> None:
     if not args.corpus:
         if "pairs" not in given:
             raise InputError("give a CORPUS, or --pairs with a --method that takes them")
-        _refuse_reading_options(args)
-        data = corpus_of_pairs([Path(name).expanduser() for name in given["pairs"]])
+        given |= _pairs_reading(args)
+        data = corpus_of_pairs([Path(name).expanduser() for name in given["pairs"]], reading_options(args))
     elif len(args.corpus) == 1 and PREPARED_FORMAT.holds(folder := Path(args.corpus[0])):
         if flags := given_preparation_flags(args):
             raise InputError(
@@ -70,7 +73,7 @@ def run(args: argparse.Namespace) -> None:
     else:
         data = read_corpus(args.corpus, corpus_options(args))
         if data.is_paired and "pairs" in method.flags:
-            _refuse_reading_options(args)
+            given |= _pairs_reading(args)
             given["pairs"] = list(dict.fromkeys([*args.corpus, *given.get("pairs", [])]))
     options = {"arch": method.architectures[0], **method.fairseq_options(given, args.preset)}
     train_model(
@@ -108,13 +111,12 @@ def _command_line(args: argparse.Namespace, *, is_prepared: bool) -> str:
     return shlex.join(["mask-transformer", "train", *line])
 
 
-def _refuse_reading_options(args: argparse.Namespace) -> None:
-    """The method reads the pairs itself, and would do so without them."""
-    if flags := given_reading_flags(args):
-        raise InputError(
-            f"{flags[0]} does not apply to pairs; save them as CSV in UTF-8, or as a workbook of one sheet, "
-            "with only a column for each style"
-        )
+def _pairs_reading(args: argparse.Namespace) -> dict[str, str]:
+    """The method reads the pairs itself, so it is told how."""
+    flags = given_reading_flags(args)
+    if wrong := [flag for flag in flags if flag in ("--text-column", "--style-column", "--style")]:
+        raise InputError(f"{wrong[0]} does not apply to pairs, which have only a column for each style")
+    return {"pairs_reading": json.dumps(asdict(reading_options(args)))} if flags else {}
 
 
 def _method_flags(args: argparse.Namespace) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from statistics import fmean
 
@@ -10,7 +11,7 @@ from ..files.columns import STYLE_NAMES
 from ..files.input_file import open_file
 from ..files.rows import Row, fold
 from ..files.storage import atomic_path
-from ..files.table import ReadingOptions, Table
+from ..files.table import ReadingOptions, Table, without_options
 from ..text.words import split_words
 from .table_corpus import STYLE_NAME, STYLE_NAME_RULE
 
@@ -33,8 +34,8 @@ class OneWayPair(dict[str, str]):
 
 def read_pairs(path: Path, options: ReadingOptions | None = None) -> list[Pair]:
     """Every row that has a text. An empty cell means that the row lacks that style."""
-    options = options or ReadingOptions()
-    with open_file(path.expanduser(), options.encoding) as file:
+    advice, options = nullcontext() if options else without_options(), options or ReadingOptions()
+    with advice, open_file(path.expanduser(), options.encoding) as file:
         table = Table(file, options)
         names, rows = _names_and_rows(table)
         _check_names(table, names)

@@ -44,6 +44,7 @@ class InputFile:
     ) -> None:
         self.name, self.ending, self.streamed = name, ending_of(name), streamed
         self.before_waiting: Callable[[], None] = lambda: None  # called when a pipe has run dry
+        self.errors = "surrogateescape"  # bad bytes are let through, so that a message can name their line
         self._stream: IO[bytes] = stream
         self._piped, start = is_pipe(stream), stream.peek(16)
         self._unpack = next((kind.open for sign, kind in _PACKINGS.items() if re.match(sign, start)), None)
@@ -64,9 +65,8 @@ class InputFile:
         self._chunks = chain([start] if start else [], chunks)
         marked = next((codec for codec in _MARKED if start.startswith(BYTE_ORDER_MARK.encode(codec))), None)
         self.encoding, self._is_assumed = marked or _codec(encoding or "utf-8"), not (marked or encoding)
-        self.start = start.decode(self.encoding, "ignore").removeprefix(
-            BYTE_ORDER_MARK
-        )  # to tell the format by
+        # The format is told by this.
+        self.start = start.decode(self.encoding, "ignore").removeprefix(BYTE_ORDER_MARK)
 
     def is_idle(self, seconds: float = 0) -> bool:
         """Whether this is a pipe in which nothing arrives within that time."""
@@ -92,8 +92,7 @@ class InputFile:
         """
         if self.is_workbook or self.is_parquet:
             raise InputError(f"{self.name} is a workbook or a Parquet file, not text")
-        # Bad bytes are let through, so that the message can name their line.
-        decode = codecs.getincrementaldecoder(self.encoding)("surrogateescape").decode
+        decode = codecs.getincrementaldecoder(self.encoding)(self.errors).decode
         rest, number = "", 1
         for chunk in chain(self._chunks, [b""]):
             try:

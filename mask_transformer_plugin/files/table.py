@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Literal
@@ -39,6 +40,19 @@ class ReadingOptions:
     styles: tuple[str, ...] = ()  # each is STYLE=LABELS
     delimiter: str | None = None
     header: bool | None = None
+
+
+@contextmanager
+def without_options() -> Iterator[None]:
+    """Around the reading of a file to which the command's options do not apply."""
+    try:
+        yield
+    except InputError as error:
+        if not re.search(r" --(delimiter|header|sheet|encoding)\b", str(error)):
+            raise
+        raise InputError(
+            f"{error}. That option does not apply to this file: save it as CSV in UTF-8, header first"
+        ) from error
 
 
 class Table:

@@ -9,7 +9,7 @@ from ..errors import InputError
 from ..files.input_file import open_file
 from ..files.rows import fold
 from ..files.storage import write_text
-from ..files.table import ReadingOptions, Table
+from ..files.table import ReadingOptions, Table, without_options
 from ..text.form import TextForm
 from ..text.words import is_punctuation, word_keys
 
@@ -140,7 +140,7 @@ def _ngrams(keys: Sequence[str], length: int) -> Iterator[Phrase]:
 
 def _read_rows(path: Path) -> Iterator[tuple[str, list[str]]]:
     """Yield each row's place and its three cells. A header may reorder the columns and add others."""
-    with open_file(path, "utf-8") as file:
+    with open_file(path, "utf-8") as file, without_options():
         table = Table(file, ReadingOptions(), names=_HEADER, bare_tabs=True)
         names = list(map(fold, table.names)) or list(_HEADER)
         if not (table.names or table.sample):

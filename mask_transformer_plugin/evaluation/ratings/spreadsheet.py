@@ -11,7 +11,7 @@ from ...errors import InputError
 from ...files.input_file import open_file
 from ...files.rows import fold
 from ...files.storage import atomic_path
-from ...files.table import ReadingOptions, Table
+from ...files.table import ReadingOptions, Table, without_options
 from ..tables import inert_cell
 
 _DIGIT = re.compile(r"'?\+?(\d)(?:[.,]0*)?")
@@ -35,7 +35,8 @@ def write_sheet(path: Path, rows: Iterable[Sequence[str]], questions: Sequence[s
 
 def read_rows(path: Path, questions: Sequence[str]) -> Iterator[SheetRow]:
     columns = ["item", *questions]
-    with open_file(path, "utf-8") as file:
+    with open_file(path, "utf-8") as file, without_options():
+        file.errors = "replace"  # the texts are not used, so a spreadsheet may save them in any code page
         table = Table(file, ReadingOptions(), names=columns)
         names = list(map(fold, table.names))
         if not set(columns) <= set(names):

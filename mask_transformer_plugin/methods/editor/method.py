@@ -1,5 +1,6 @@
 """The editor as a `Method`: its training defaults, the stages before fairseq's run, and its model folder."""
 
+import json
 import logging
 import math
 import os
@@ -16,6 +17,7 @@ from ...corpus.pairs import read_pairs, write_pairs
 from ...data.prepared import PreparedFolder
 from ...data.preprocessor import Analyser, load_analyser
 from ...errors import InputError
+from ...files.table import ReadingOptions
 from ...nn.int8 import has_int8, to_int8
 from ...search.options import AUTO, CTRANSLATE, INT8, TORCH
 from ...shipped import READY_MODELS
@@ -99,7 +101,7 @@ class EditorMethod(Method):
         if args.mined_pairs == 0 and not args.pairs:
             raise InputError("--mined-pairs 0 leaves nothing to learn from; give --pairs")
         for name in args.pairs or ():
-            read_pairs(Path(name))
+            read_pairs(Path(name), _pairs_reading(options))
         _settle_backbone(args, None)
         backbone = load_backbone(args.backbone, args.backbone_digest)
         if os.environ.get(BACKBONE_VARIABLE) and not args.backbone_digest:  # the export will obey it
@@ -110,6 +112,13 @@ class EditorMethod(Method):
         prepared, options = run.prepared, dict(options)
         wanted = int(str(options.pop("mined-pairs", DEFAULT_MINED_PAIRS)))
         paths, table = list(options.get("pairs", [])), run.folder / "mined-pairs.csv"
+        if reading := _pairs_reading(options):  # fairseq's run takes plain copies
+            del options["pairs-reading"]
+            for at, path in enumerate(map(Path, paths)):
+                rows, copy = read_pairs(path, reading), run.folder / f"{at + 1}-{path.stem}.csv"
+                write_pairs(copy, sorted({style for row in rows for style in row}), rows)
+                paths[at] = str(copy)
+            options["pairs"] = paths
         if "target-style" in options:
             style_index(prepared.styles, str(options["target-style"]))
         if "init" in options:
@@ -262,6 +271,11 @@ def _write_whole(network: Editor, folder: Path, *, half: bool) -> None:
 def _folder_named(name: str) -> Path:
     path = Path(name).expanduser()
     return path if MODEL_FORMAT.holds(path) else READY_MODELS.get(name, path)
+
+
+def _pairs_reading(options: Options) -> ReadingOptions | None:
+    given = options.get("pairs-reading")
+    return ReadingOptions(**json.loads(str(given))) if given else None
 
 
 def _editor_folder(name: str) -> Path:

@@ -4,6 +4,7 @@ import json
 import shutil
 import signal
 import sys
+from pathlib import Path
 
 import pytest
 import torch
@@ -131,6 +132,22 @@ def test_init_from_a_self_contained_model_does_not_depend_on_it(pairs, tmp_path,
     assert result.text == "The soup was warm."
 
 
+@pytest.mark.parametrize("flag", [[], ["--pairs"]])
+def test_the_reading_options_reach_the_pairs(flag, backbone, tmp_path, monkeypatch):
+    rows = [{style: f"Café: {text}" for style, text in pair.items()} for pair in PAIRS]
+    lines = [STYLES, *([row[style] for style in STYLES] for row in rows)]
+    (table := tmp_path / "a.csv").write_text("".join("~".join(each) + "\n" for each in lines), "cp1252")
+
+    def stop(args, *_):
+        assert [read_pairs(Path(name)) for name in args.pairs] == [rows]
+        raise RuntimeError("training began")
+
+    monkeypatch.setattr(running, "run_fairseq", stop)
+    options = [*flag, table, "--encoding", "cp1252", "--delimiter", "~", "--backbone", backbone(), *SMALL]
+    with pytest.raises(RuntimeError, match="training began"):
+        main(line(tmp_path / "model", *options))
+
+
 def test_full_tuning_of_t5_for_one_style_from_a_corpus_of_pairs(backbone, pairs, tmp_path, command):
     out = tmp_path / "model"
     command(
@@ -243,8 +260,7 @@ def test_any_legal_path_serves_for_the_model_and_the_pairs(backbone, tmp_path, c
         ([PREPARED, "--pairs", "missing.csv"], "cannot read missing.csv"),
         ([PREPARED, "--pairs", "other.csv"], "has a column 'glad'"),
         ([*UNMINED, "--pairs", "other.csv"], "has a column 'glad'"),
-        (["--pairs", "other.csv", "--encoding", "cp1251"], "--encoding does not apply to pairs"),
-        (["other.csv", "--encoding", "cp1251"], "--encoding does not apply to pairs"),
+        (["--pairs", "other.csv", "--text-column", "sad"], "--text-column does not apply to pairs"),
         ([PREPARED, "--backbone", "./missing"], "does not exist. Name a folder"),
         ([PREPARED, "--init", PREPARED], "not the model folder of an editor"),
         ([PREPARED, "--init", STORED_EDITOR, "--backbone", "."], "has --backbone"),
