@@ -24,6 +24,7 @@ class TextTable(Table):
 
     def __init__(self, file: InputFile, options: ReadingOptions, *, needs_columns: bool = False) -> None:
         super().__init__(file, options, needs_columns=needs_columns)
+        self._is_corpus = needs_columns
         self.text_column = 0 if self.format == "lines" else self._text_column(options)
         self._labels = {fold(row.cell(1 - self.text_column)) for row in self.sample if len(row.cells) == 2}
         # Up to the last column that has a name, or a value in most rows.
@@ -88,6 +89,7 @@ class TextTable(Table):
             raise InputError(
                 f"cannot tell which column of {self.name} has the text; pass --text-column; "
                 + self.list_columns()
+                + ". If it holds pairs, keep only a column for each style" * self._is_corpus
             )
         return guess
 

@@ -33,7 +33,10 @@ class _Reader(ExcelReader):
 
 
 class Sheet:
-    """The sheet given by name or number; or else the only one with rows of at least `least_width` cells."""
+    """The sheet given by name or number; or else the only one with rows, apart from notes.
+
+    Those are narrower than `least_width`, and much shorter than the longest sheet.
+    """
 
     def __init__(self, file: InputFile, wanted: str | None, least_width: int) -> None:
         self.file_name, content = file.name, file.whole()
@@ -77,17 +80,21 @@ class Sheet:
             found = [sheet for sheet in sheets if fold(sheet.title) == fold(wanted)]
             found = found or [sheet for number, sheet in enumerate(sheets, start=1) if str(number) == wanted]
         else:
-            widths = {sheet: self._width(sheet) for sheet in sheets if sheet.sheet_state == "visible"}
-            found = [sheet for sheet, width in widths.items() if width >= least_width]
-            found = found or [sheet for sheet, width in widths.items() if width] or sheets[:1]
+            widths = {sheet: self._widths(sheet) for sheet in sheets if sheet.sheet_state == "visible"}
+            most = max(map(len, widths.values()), default=0)
+            found = [
+                sheet
+                for sheet, own in widths.items()
+                if own and (max(own) >= least_width or 2 * len(own) > most)
+            ] or sheets[:1]
         if not found or (len(found) > 1 and wanted is None):
             fault = "several sheets with rows" if found else f"no sheet {wanted!r}"
             titles = ", ".join(repr(sheet.title) for sheet in sheets)
             raise InputError(f"{self.file_name} has {fault}; choose one with --sheet: {titles}")
         return found[0]
 
-    def _width(self, sheet: Any) -> int:
-        return max((row.filled for row in islice(self._rows(sheet), 1000)), default=0)
+    def _widths(self, sheet: Any) -> list[int]:
+        return [row.filled for row in islice(self._rows(sheet), 1000) if row.filled]
 
     def _over(self, limit: str) -> InputError:
         return InputError(f"{self.file_name} is over the limit of {limit}; save the sheet as CSV")

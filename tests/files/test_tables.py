@@ -240,6 +240,7 @@ MISTAKES = [
     ("text,day\n" + "Fine.,5 Jan 2024\nBad.,6 Jan 2024\n" * 2, {}, "pass --style-column"),
     ('{"text": "Fine.", "mood": "pos"}\n{"text": "Cut', {}, "line 2: JSON Lines has one whole object"),
     (workbook(May=ROWS, June=ROWS), {}, "choose one with --sheet"),
+    (workbook(Reviews=[[text] for text in NEG], Info=[["By", "desk"], ["On", "3 May"]]), {}, "with --sheet"),
     (workbook(May=ROWS)[:-100], {}, "is damaged"),
     (b"\xd0\xcf\x11\xe0\xa1\xb1", {}, "old or password-protected"),
 ]
