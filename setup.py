@@ -39,7 +39,7 @@ setup(
         "defusedxml",  # openpyxl uses it against XML bombs, if it is there
         "fairseq==0.12.2",
         "fasttext>=0.9.3",
-        "filelock>=3.13",
+        "filelock>=3.20.4",  # 3.13 locks a file that its last holder has removed
         "jinja2>=3.1",
         "kenlm>=0.3.0; python_version < '3.13'",  # its generated C++ does not compile on 3.13
         "lxml>=5",
@@ -63,7 +63,7 @@ setup(
         "benchmark": ["ctranslate2>=4", "psutil", "scikit-learn"],
         "parquet": ["pyarrow>=17"],
         "plot": ["matplotlib"],
-        "pretrained": ["peft>=0.17", "tokenizers", "transformers"],
+        "pretrained": ["peft>=0.17", "tokenizers>=0.23.1", "transformers>=5.20.2"],
         "ray": ["ray[data]>=2.61"],
         "dev": [
             "hypothesis",

@@ -1,4 +1,7 @@
-"""Rows of CSV and TSV. The `csv` module reads them, and only a line that it refuses is repaired."""
+"""Rows of CSV and TSV. The `csv` module reads them, and only a line that it refuses is repaired.
+
+`csv.Sniffer` and CleverCSV are not used, since they give a best guess even where two delimiters fit.
+"""
 
 import csv
 import re
