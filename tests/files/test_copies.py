@@ -23,7 +23,10 @@ from mask_transformer_plugin.inference.streaming import Pacing, process_file
 
 
 def shout(texts):
-    return [SimpleNamespace(text=text.upper(), flagged=False, quality=0.12345, status="ok") for text in texts]
+    return [
+        SimpleNamespace(source=text, text=text.upper(), flagged=False, quality=0.12345, status="ok")
+        for text in texts
+    ]
 
 
 @pytest.fixture
