@@ -33,7 +33,7 @@ setup(
     package_data={
         "mask_transformer_plugin": ["shipped/*/*"],
         "mask_transformer_plugin.search": ["acceptance.json"],
-        "mask_transformer_plugin.reporting": ["page.html", "page.css", "page.js"],
+        "mask_transformer_plugin.reporting": ["page.html", "page.css", "page.js", "review.js"],
     },
     install_requires=[
         "defusedxml",  # openpyxl uses it against XML bombs, if it is there

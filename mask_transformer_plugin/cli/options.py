@@ -39,10 +39,10 @@ def add_output_options(parser: argparse.ArgumentParser, metavar: str, descriptio
     parser.add_argument("--overwrite", action="store_true", help=f"replace an earlier {description}")
 
 
-def add_model_option(parser: argparse.ArgumentParser) -> None:
+def add_model_option(parser: argparse.ArgumentParser, *, required: bool = True) -> None:
     parser.add_argument(
         "--model",
-        required=True,
+        required=required,
         help=f"a model folder, a ready model ({', '.join(READY_MODELS)}), or OWNER/NAME on the hub",
     )
 

@@ -1,7 +1,8 @@
 "use strict";
 
 const byId = (id) => document.getElementById(id);
-const rows = [...document.querySelectorAll("article")];
+const doubtfulFirst = [...document.querySelectorAll("article")];
+const rows = [...doubtfulFirst].sort((first, second) => first.dataset.number - second.dataset.number);
 const [onlyDoubtful, threshold, slider] = ["only-doubtful", "threshold", "slider"].map(byId);
 const count = (number) => number.toLocaleString("en");
 const percent = (share) => `${(100 * share).toFixed(1)}%`;
@@ -37,14 +38,14 @@ function addWordTable(row) {
     line.cells[2].append(score ?? "–");
     line.cells[3].append(by ?? "–");
   }
-  row.querySelector(".why").prepend(table);
+  row.querySelector(".scores").append(table);
 }
 
 // The toggle event does not bubble, so it is caught on its way down.
 byId("texts").addEventListener(
   "toggle",
   ({ target }) => {
-    if (!target.querySelector("table")) addWordTable(target.closest("article"));
+    if (target.matches(".scores") && !target.querySelector("table")) addWordTable(target.closest("article"));
   },
   { capture: true },
 );
@@ -56,10 +57,11 @@ byId("texts").addEventListener("mouseover", ({ target }) => {
 });
 
 byId("filter").addEventListener("input", ({ target }) => {
+  if (target.id === "input-order") byId("rows").append(...(target.checked ? rows : doubtfulFirst));
   if (target === slider) threshold.value = slider.value;
   else if (threshold.value) slider.value = threshold.value;
   filter();
 });
 
-byId("filter").hidden = false;
+document.body.classList.add("has-script");
 filter();

@@ -2,21 +2,23 @@
 
 import base64
 import hashlib
+import json
 import math
 import statistics
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from importlib.resources import files
-from typing import Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from jinja2 import Environment, StrictUndefined
 
-from ..inference.explained import Explained, Overview
+from ..inference.explained import Explained, Overview, WordReason
 from ..inference.results import Result
-from ..search.status import NO_STYLE, STATUSES
+from ..search.status import ALREADY, NO_STYLE, REWRITTEN, STATUSES
 from ..text.subwords import MASK_TEXT
-from .checks import SIGNATURE
 from .curves import training_curves
+from .destination import SIGNATURE
+from .reading import Ids
 
 _DOUBTFUL_BELOW = 0.5  # the quality under which a reader is likelier to reject a text than to accept it
 _TOP_MARKERS = 20
@@ -44,7 +46,17 @@ class _Span(Protocol):
 _SpanT = TypeVar("_SpanT", bound=_Span)
 
 
-def render_page(texts: Sequence[Explained], overview: Overview, *, to: str, model_name: str) -> str:
+class _Row(NamedTuple):
+    number: int  # in the input, from 1
+    id: str
+    result: Result
+    words: list[WordReason]
+    item: dict[str, Any] | None  # for review.js; None for a blank text
+
+
+def render_page(
+    texts: Sequence[Explained], overview: Overview, *, to: str, model_name: str | None, ids: Ids | None = None
+) -> str:
     """One HTML document that needs no other file, and whose policy allows only its own style and script."""
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
@@ -53,12 +65,14 @@ def render_page(texts: Sequence[Explained], overview: Overview, *, to: str, mode
         stretches=_stretches, around_masks=_around_masks, heat=_heat, chance=_chance, ratio=_ratio
     )
     environment.tests.update(judged=_is_judged)
-    style, script = _asset("page.css"), _asset("page.js")
+    style, script = _asset("page.css"), _asset("page.js") + _asset("review.js")
     worded = [text.result for text in texts if text.words]
     qualities = [text.result.quality or 0.0 for text in texts if _is_judged(text.result)]
     statuses = Counter(text.result.status for text in texts if text.result.source.strip())
     page = environment.from_string(_asset("page.html")).render(
-        texts=texts,
+        rows=sorted(_rows(texts, ids, to), key=_review_order),
+        id_name=ids and ids.name,
+        acceptable=(REWRITTEN, ALREADY, NO_STYLE),
         overview=overview,
         to=to,
         model_name=model_name,
@@ -78,6 +92,31 @@ def render_page(texts: Sequence[Explained], overview: Overview, *, to: str, mode
         "base-uri 'none'; form-action 'none'",
     )
     return SIGNATURE + page.translate(_SIGNS) + "\n"
+
+
+def _rows(texts: Sequence[Explained], ids: Ids | None, to: str) -> Iterator[_Row]:
+    seen: Counter[tuple[str, str]] = Counter()
+    for number, (result, words) in enumerate(texts, start=1):
+        seen[result.source, result.text] += 1
+        # A decision is stored under what was decided on, so it outlives the page but never a new output.
+        identity = json.dumps(
+            [to, result.source, result.text, result.status, seen[result.source, result.text]]
+        )
+        item = {  # the exact texts, of which the page shows some characters as signs
+            "key": hashlib.sha256(identity.encode()).hexdigest()[:20],
+            "source": result.source,
+            "text": result.text,
+            "alternatives": [other.text for other in result.alternatives],
+            "status": result.status,
+            "style": result.source_style,
+        }
+        own_id = ids.values[number - 1] if ids else str(number)
+        yield _Row(number, own_id, result, words, item if result.source.strip() else None)
+
+
+def _review_order(row: _Row) -> tuple[bool, bool, float]:
+    """The lowest quality first, so that the doubtful lead at any threshold."""
+    return row.item is None, not _is_judged(row.result), row.result.quality or 0.0
 
 
 def _is_judged(result: Result) -> bool:

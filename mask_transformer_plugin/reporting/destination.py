@@ -1,40 +1,14 @@
-"""Checks before the work on a page: how much it can show, and where it may be written."""
+"""Where a page may be written."""
 
 import os
 import stat
 import tempfile
-from dataclasses import replace
 from pathlib import Path
 
 from ..errors import InputError
-from ..files.records import Input
 
 # Every page begins so, which tells an earlier report from any other file.
 SIGNATURE = "<!doctype html>\n<!-- mask-transformer report -->\n"
-# What a browser still opens and filters with ease.
-MAX_TEXTS = 5_000
-MAX_CHARACTERS = 1_000_000
-
-
-def texts_for_page(input: Input) -> list[str]:
-    texts: list[str] = []
-    characters = 0
-    for text in replace(input, check=None).texts():  # checked below, and numbered as on the page
-        texts.append(text)
-        characters += len(text)
-        if len(texts) > MAX_TEXTS or characters > MAX_CHARACTERS:
-            raise InputError(
-                f"{input.name}, text {len(texts):,}: a report holds at most {MAX_TEXTS:,} texts and "
-                f"{MAX_CHARACTERS:,} characters; pass a part of the input, or use transfer --json"
-            )
-        try:
-            if input.check:
-                input.check(text)
-        except InputError as error:
-            raise InputError(f"{input.name}, text {len(texts):,}: {error}") from error
-    if not any(text.strip() for text in texts):
-        raise InputError(f"{input.name} has no text to report on")
-    return texts
 
 
 def checked_destination(out: Path, source: os.stat_result | None, *, overwrite: bool) -> Path:
