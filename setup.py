@@ -69,6 +69,7 @@ setup(
             "hypothesis",
             "import-linter",
             "mypy",
+            "pandas",
             "playwright",
             "pyarrow",
             "pytest",

@@ -18,9 +18,10 @@ if TYPE_CHECKING:
     from .cli.functions import augment, evaluate, train
     from .editing.edits import Edit
     from .inference.api import StyleTransfer
+    from .inference.result_list import Results
     from .inference.results import Result
 
-__all__ = ["Edit", "InputError", "Result", "StyleTransfer", "augment", "evaluate", "train"]
+__all__ = ["Edit", "InputError", "Result", "Results", "StyleTransfer", "augment", "evaluate", "train"]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,10 +1,12 @@
 """The Python interface."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any
 
 import torch
+from tqdm import tqdm
 
 from .._version import __version__
 from ..corpus.corpus import style_index
@@ -14,7 +16,10 @@ from ..search.constraints import Constraints
 from ..search.options import AUTO, DEFAULT_STRENGTH, GUIDED, SearchOptions
 from .model_folder import Model, find_model, load_model
 from .pipeline import Pipeline, Rewritten, read_sentences
+from .result_list import Results, results_for
 from .results import Result, result_of, style_of
+
+_TEXTS_PER_STEP = 128  # of a progress bar
 
 
 class StyleTransfer:
@@ -62,7 +67,8 @@ class StyleTransfer:
         nbest: int = 1,
         beam: int | None = None,
         min_quality: float = 0.0,
-    ) -> list[Result]:
+        progress: bool = False,
+    ) -> Results:
         """Rewrite each text in the style `to`.
 
         Without `source_style` each sentence's is predicted. One that is in `to` already, carries no style
@@ -72,10 +78,11 @@ class StyleTransfer:
         `ban` are no markers, and are never written. With `marked`, a text that has [[double brackets]] is
         masked there alone. `beam` is the search's width: by default 1 for plain decoding and 5 for guided.
         A text comes back unchanged, with the status "failed", if no rewrite of it reaches `min_quality`.
+        A missing value (None, NaN or pandas's NA) passes through. `progress` shows a bar on standard error.
         """
-        documents = self._rewrite(
-            texts,
-            to,
+        rewrite = partial(
+            self._rewrite,
+            to=to,
             source_style=source_style,
             marked=marked,
             nbest=nbest,
@@ -86,12 +93,22 @@ class StyleTransfer:
             keep=keep,
             add=add,
             ban=ban,
+            progress=progress,
         )
-        return [result_of(*document, self.styles, min_quality) for document in documents]
+        return results_for(
+            texts, lambda sources: [result_of(*each, self.styles, min_quality) for each in rewrite(sources)]
+        )
 
-    def mask(self, texts: Iterable[str], *, source_style: str | None = None) -> list[Result]:
+    def mask(self, texts: Iterable[str], *, source_style: str | None = None) -> Results:
         """Only mask. `text` is then the masked text, and `confidence` is for its `source_style`."""
-        sources, results = _as_list(texts), []
+        return results_for(texts, partial(self._mask, source_style=source_style))
+
+    def classify(self, texts: Iterable[str]) -> list[tuple[str | None, float]]:
+        """Each text's likeliest style, and its chance in the least sure sentence. (None, 0) without words."""
+        return [(result.source_style, result.confidence) for result in self.mask(texts)]
+
+    def _mask(self, sources: Sequence[str], source_style: str | None) -> list[Result]:
+        results = []
         style, longest = self._analyser.style_index(source_style), self._model.longest_sentence
         sentences = read_sentences(self._analyser, sources, style, longest=longest, scored=True)
         for source, own in zip(sources, sentences, strict=True):
@@ -107,7 +124,7 @@ class StyleTransfer:
 
     def _rewrite(
         self,
-        texts: Iterable[str],
+        texts: Sequence[str],
         to: str,
         *,
         source_style: str | None = None,
@@ -115,20 +132,20 @@ class StyleTransfer:
         add: Iterable[str] = (),
         ban: Iterable[str] = (),
         marked: bool = False,
+        progress: bool = False,
         **options: Any,
     ) -> list[tuple[str, list[Rewritten]]]:
         """The pipeline's own results, which explain more than a `Result` does."""
         source, target = self._analyser.style_index(source_style), style_index(self.styles, to)
         constraints = Constraints(self._analyser, keep=keep, add=add, ban=ban, marked=marked)
         pipeline = Pipeline(self._model.rewriter, SearchOptions(**options), constraints)
-        return pipeline.transfer(_as_list(texts), source, target, self._model.longest_sentence)
-
-
-def _as_list(texts: Iterable[str]) -> list[str]:
-    if isinstance(texts, str):
-        raise TypeError("texts must be a list of strings, not one string; pass [text]")
-    sources = list(texts)
-    for index, source in enumerate(sources):
-        if not isinstance(source, str):
-            raise TypeError(f"texts[{index}] must be a string; got {type(source).__name__}")
-    return sources
+        longest, documents = self._model.longest_sentence, []
+        if not (progress and texts):
+            return pipeline.transfer(texts, source, target, longest)
+        with tqdm(total=len(texts), unit=" texts") as bar:
+            for start in range(0, len(texts), _TEXTS_PER_STEP):
+                documents += pipeline.transfer(
+                    texts[start : start + _TEXTS_PER_STEP], source, target, longest
+                )
+                bar.update(len(documents) - bar.n)
+        return documents

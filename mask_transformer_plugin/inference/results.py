@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from ..editing.edits import Edit, apply_edits, mask_edits
 from ..search.status import ALREADY, FAILED, FLAGGED_BELOW, NO_STYLE, REWRITTEN, STATUSES, UNSUPPORTED
+from .notebook import results_html
 
 if TYPE_CHECKING:  # these import torch, which reading saved results does not need
     from ..search.candidates import Candidate, Request
@@ -28,6 +29,9 @@ class Result:
     quality: float | None = None  # the chance that a reader accepts `text`; None from `mask`
     status: str | None = None  # rewritten, already, no_style, unsupported or failed; None from `mask`
     source_style: str | None = None  # as given or predicted; None without words
+
+    def _repr_html_(self) -> str:
+        return results_html([self])
 
 
 def style_of(sentences: Sequence["Request"]) -> int:
