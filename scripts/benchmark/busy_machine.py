@@ -5,6 +5,7 @@ Run it on an idle Linux machine. It keeps every core busy itself, and takes unde
 
 import argparse
 import io
+import logging
 import os
 import subprocess
 import sys
@@ -27,8 +28,8 @@ _SETTINGS = {
 }
 _JOBS = {
     "prepare": "corpus --out prepared --overwrite --classifier-epochs 5 --ranker-epochs 5",
-    "train": "prepared --out model --overwrite --updates 30",
-    "transfer": "--model yelp --to pos corpus/train.negative.txt",
+    "train": "prepared --out model --overwrite --updates 15",
+    "transfer": "--model yelp --to pos corpus/test.negative.txt",
 }
 _SECONDS = 160  # in all
 
@@ -36,6 +37,7 @@ _SECONDS = 160  # in all
 def serve() -> None:
     """Run each job that standard input names, and print its seconds. Importing is not timed."""
     set_thread_defaults()
+    logging.root.addHandler(logging.NullHandler())  # or importing fairseq would print the log
     import torch._dynamo  # noqa: F401 (torch's optimizers import it)
 
     import mask_transformer_plugin.training.run  # noqa: F401
@@ -98,7 +100,7 @@ def measure() -> None:
     end, cores = time.monotonic() + _SECONDS, len(os.sched_getaffinity(0))
     with ExitStack() as running:
         folder = Path(running.enter_context(tempfile.TemporaryDirectory()))
-        write_synthetic_corpus(folder / "corpus", train=400, valid=20, test=1)
+        write_synthetic_corpus(folder / "corpus", train=400, valid=20, test=128)
         line = [str(Path(__file__).resolve()), "--serve"]
         servers = {setting: start(running, line, folder, setting) for setting in _SETTINGS}
         for server in servers.values():
