@@ -67,7 +67,7 @@ def _transferred(
     workers: int,
 ) -> dict[tuple[int, str], Result]:
     """By each record's place and its target style."""
-    results, pacing = {}, Pacing()
+    results, pacing = dict[tuple[int, str], Result](), Pacing()
     with progress_bar(sum(map(len, wanted.values())), " copies", pacing) as bar:
         for (source, target), places in wanted.items():
             answers: list[Any] = []

@@ -83,7 +83,8 @@ class Journal:
 
 def _result(fields: dict[str, Any]) -> Result:
     edits, alternatives = [Edit(**each) for each in fields["edits"]], map(_result, fields["alternatives"])
-    return Result(**fields | {"edits": edits, "alternatives": list(alternatives)})
+    fields.update(edits=edits, alternatives=list(alternatives))
+    return Result(**fields)
 
 
 @contextmanager

@@ -117,7 +117,7 @@ class PairDataset(SizedDataset):
         self._tokens, self._seed, self.epoch = tokens, seed, 1
         self._corpus, self._subwords = prepared.split("train"), prepared.preprocessor.subwords
         self._longest, self._num_styles = min(_LONGEST, tokens.longest), len(prepared.styles)
-        self._rewrites, index, too_long = [], prepared.styles.index, 0
+        self._rewrites, index, too_long = list[Rewrite](), prepared.styles.index, 0
         self._without_style: list[Rewrite] = []
         self._one_way: set[int] = set()  # the places of the rewrites that are not learnt backwards
         for pair in pairs:
