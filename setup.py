@@ -36,6 +36,7 @@ setup(
         "mask_transformer_plugin.reporting": ["page.html", "page.css", "page.js", "review.js"],
     },
     install_requires=[
+        "charset-normalizer>=3.3",
         "defusedxml",  # openpyxl uses it against XML bombs, if it is there
         "fairseq==0.12.2",
         "fasttext>=0.9.3",

@@ -70,7 +70,7 @@ def add_reading_options(group: argparse._ArgumentGroup) -> None:
     add = group.add_argument
     add("--text-column", metavar="COLUMN", help="a table's text, by name or number (default: guessed)")
     add("--sheet", metavar="SHEET", help="a workbook's sheet, by name or number (default: the only one)")
-    add("--encoding", metavar="NAME", help="such as cp1252 (default: UTF-8, or as a byte-order mark says)")
+    add("--encoding", metavar="NAME", help="such as cp1251 (default: UTF-8, or else Windows-1252)")
     add(
         "--delimiter",
         type=_delimiter,

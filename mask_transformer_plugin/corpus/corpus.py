@@ -182,10 +182,7 @@ def _files_in_pairs(pairs: Sequence[str]) -> list[tuple[str, str, Path]]:
 
 def _read_texts(path: Path, options: ReadingOptions) -> list[str]:
     with open_file(path, options.encoding) as source:
-        table = TextTable(source, options)
-        lines = [row.cells[0] for row in table.rows] if table.format == "lines" else texts_in(table)
-    if table.format == "lines":
-        table.warn()
+        lines = texts_in(TextTable(source, options))
     texts = [text for line in lines if (text := line.strip())]
     if not texts:
         raise InputError(f"{path} is empty: it has no sentences")
@@ -201,8 +198,7 @@ def _read_documents(folder: Path, options: ReadingOptions) -> list[str]:
     for path in filter(Path.is_file, _visible(folder, "**/*")):
         with open_file(path, options.encoding) as source:
             table = TextTable(source, options)
-            is_plain = table.format == "lines"
-            found = ["\n".join(row.cells[0] for row in table.rows).strip()] if is_plain else texts_in(table)
+            found = ["\n".join(texts_in(table)).strip()] if table.format == "lines" else texts_in(table)
         if not any(found):
             logger.warning("%s is empty", path)
         texts += filter(None, found)

@@ -77,7 +77,11 @@ class _Skipped(defaultdict[str, list[int]]):
 
 
 def texts_in(table: TextTable) -> list[str]:
-    """The text column of a table that is all in one style."""
+    """The text column of a table that is all in one style, or all of a plain file's lines."""
+    if table.format == "lines":
+        lines = [row.cells[0] for row in table.rows]
+        table.warn()
+        return lines
     skipped = _Skipped(list)
     texts = _read(table, [], skipped)[1]
     skipped.warn(table)

@@ -85,7 +85,9 @@ def read_splits(spec: CorpusSpec, split: str | None, targets: Sequence[str], *, 
 
 def read_corpus_lines(path: Path, encoding: str | None) -> list[str]:
     with open_file(path, encoding) as source:
-        return [line.strip() for line in source.lines()]
+        lines = [line.strip() for line in source.lines()]
+    source.warn()
+    return lines
 
 
 def _read_without_train(folder: Path, targets: Sequence[str], encoding: str | None) -> Corpus:

@@ -4,6 +4,7 @@ import bz2
 import codecs
 import gzip
 import io
+import logging
 import lzma
 import os
 import re
@@ -17,13 +18,19 @@ from itertools import chain
 from pathlib import Path, PurePath
 from typing import IO, Any
 
+import charset_normalizer
+
 from ..errors import InputError
 from . import limits
+
+logger = logging.getLogger(__name__)
 
 BYTE_ORDER_MARK = "\ufeff"
 PACKED_ENDING = r"\.(?:gz|bz2|xz|zip)"
 UNDECODED = re.compile("[\udc80-\udcff]")
 _BLOCK = 1 << 16
+_WINDOWS = "cp1252"  # of Excel's plain "CSV" in western Europe and the Americas
+_LEAST_SAMPLE = 80  # characters; alone, a short line such as `1,£5` looks like noise
 _ZIP, _OLD_OFFICE, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1\x15"
 _PACKINGS: dict[bytes, Any] = {b"\x1f\x8b": gzip, rb"BZh\d(1AY&SY|\x17rE8P)": bz2, b"\xfd7zXZ": lzma}
 _DAMAGE = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
@@ -65,6 +72,7 @@ class InputFile:
         self._chunks = chain([start] if start else [], chunks)
         marked = next((codec for codec in _MARKED if start.startswith(BYTE_ORDER_MARK.encode(codec))), None)
         self.encoding, self._is_assumed = marked or _codec(encoding or "utf-8"), not (marked or encoding)
+        self._first_word = ""  # beyond ASCII, in a file whose encoding is assumed
         # The format is told by this.
         self.start = start.decode(self.encoding, "ignore").removeprefix(BYTE_ORDER_MARK)
 
@@ -100,11 +108,15 @@ class InputFile:
             except UnicodeError as error:
                 raise InputError(f"{self.name} is not valid {self.encoding.upper()}: {error}") from error
             lines = io.StringIO(text, newline="").readlines()
-            if (len(text) > limits.LONGEST_LINE and not cut_lines) or "\0" in text or UNDECODED.search(text):
-                for at, line in enumerate(lines, number):
-                    self._check(line, f"{self.name}, line {at}")
             # A last CR waits too, since LF may follow.
             rest = lines.pop() if chunk and lines and not text.endswith("\n") and not cut_lines else ""
+            if self._is_assumed and not text.isascii():
+                lines = self._in_assumed_encoding(lines)
+            checked = lines + [rest] * (len(rest) > limits.LONGEST_LINE)
+            text = "".join(checked)
+            if (len(text) > limits.LONGEST_LINE and not cut_lines) or "\0" in text or UNDECODED.search(text):
+                for at, line in enumerate(checked, number):
+                    self._check(line, f"{self.name}, line {at}")
             if lines:
                 yield lines
                 number += len(lines) - (not lines[-1].endswith(("\n", "\r")))
@@ -113,15 +125,32 @@ class InputFile:
         """The lines' text alone."""
         return map(text_of, chain.from_iterable(self.blocks()))
 
+    def warn(self) -> None:
+        if self._is_assumed and self.encoding == _WINDOWS:
+            message = "%s is not UTF-8, and was read as Windows-1252, as in %r; if wrong, pass --encoding"
+            logger.warning(message, self.name, _as_windows(self._first_word))
+
+    def _in_assumed_encoding(self, lines: list[str]) -> list[str]:
+        """UTF-8 or Windows-1252, as the first lines beyond ASCII have it. A line in the other is refused."""
+        if not self._first_word and (odd := "".join(line for line in lines if not line.isascii())):
+            self._first_word = next(word for word in odd.split(" ") if not word.isascii())[:40]
+            # The library would pass UTF-8 that has a damaged byte.
+            if 2 * len(UNDECODED.findall(odd)) > len(odd) - len(odd.encode("ascii", "ignore")):
+                padded = " ".join([odd, *filter(str.isascii, lines)]).ljust(_LEAST_SAMPLE)
+                sample = padded[: max(len(odd), _LEAST_SAMPLE)].encode("utf-8", self.errors)
+                if charset_normalizer.from_bytes(sample, cp_isolation=[_WINDOWS]):
+                    self.encoding = _WINDOWS
+        return list(map(_as_windows, lines)) if self.encoding == _WINDOWS else lines
+
     def _check(self, line: str, place: str) -> None:
-        if bad := re.search("\0", line) or UNDECODED.search(line):
-            likely = "utf-16-le" if bad[0] == "\0" else "cp1252 (Excel's in western Europe and the Americas)"
-            raise InputError(
-                f"{place}: byte 0x{ord(bad[0]) & 0xFF:02X} is not {self.encoding.upper()} text; save it as "
-                "UTF-8" + f", or name its encoding, such as --encoding {likely}" * self._is_assumed
-            )
-        if len(text_of(line)) > limits.LONGEST_LINE:
+        if "\0" not in line and len(text_of(line)) > limits.LONGEST_LINE:
             raise InputError(f"{place} is over the limit of {limits.LONGEST_LINE:,} characters")
+        if bad := re.search("\0", line) or UNDECODED.search(line):
+            likely = "utf-16-le" if bad[0] == "\0" else "cp1252, cp1251 or shift-jis"
+            raise InputError(
+                f"{place}: byte 0x{ord(bad[0]) & 0xFF:02X} is not {self.encoding.upper()} text; save all of "
+                "it as UTF-8" + f", or name its encoding, such as --encoding {likely}" * self._is_assumed
+            )
 
     def _open_archive(self) -> None:
         with self._unpacking():
@@ -185,6 +214,12 @@ def ending_of(name: str) -> str:
 
 def text_of(line: str) -> str:
     return line.rstrip("\r\n").removeprefix(BYTE_ORDER_MARK)  # joined files have it inside too
+
+
+def _as_windows(text: str) -> str:
+    """Of text that was decoded as UTF-8. If that went well, its bytes are left undecoded."""
+    codec = _WINDOWS if UNDECODED.search(text) else "ascii"
+    return text.encode("utf-8", "surrogateescape").decode(codec, "surrogateescape")
 
 
 def _codec(encoding: str) -> str:

@@ -65,11 +65,16 @@ class _TextWriter(TableWriter):
     """With the input's own encoding and line endings."""
 
     _ending = "\n"  # for a last line that has none
+    _encoding = ""  # of what was written beyond ASCII
 
     def _send(self, row: Row, body: str, *, end_line: bool = True) -> None:
         if end_line:
             self._ending = row.raw[len(row.raw.rstrip("\r\n")) :] or self._ending
         encoding = "utf-8" if self.file.isatty() else self.table.file.encoding
+        if not body.isascii():
+            if self._encoding not in ("", encoding):  # a pipe's may show late
+                raise InputError(f"{self.table.name} turns out not to be UTF-8; pass --encoding {encoding}")
+            self._encoding = encoding
         try:
             self.file.write((body + self._ending * end_line).encode(encoding))
         except UnicodeEncodeError as error:

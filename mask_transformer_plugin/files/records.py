@@ -117,8 +117,9 @@ class Input:
             with open_binary(Path(self.path).expanduser()) as stream:
                 yield stream
 
-    def table(self, stream: io.BufferedReader) -> TextTable:
-        return TextTable(InputFile(stream, self.name, self.options.encoding, streamed=True), self.options)
+    def table(self, stream: io.BufferedReader, encoding: str | None = None) -> TextTable:
+        file = InputFile(stream, self.name, encoding or self.options.encoding, streamed=True)
+        return TextTable(file, self.options)
 
     def records(self, table: TextTable) -> Iterator[Record]:
         """One for every row, from the first."""
@@ -139,15 +140,15 @@ class Input:
             yield from (text for _, text in self.records(table) if text is not None)
         table.warn()
 
-    def survey(self, stream: io.BufferedReader) -> tuple[int | None, list[str]]:
-        """The number of texts and the names of all columns, unless it is a pipe, which can be read only once.
+    def survey(self, stream: io.BufferedReader) -> tuple[int | None, list[str], str | None]:
+        """The number of texts, all columns' names and the encoding, but not of a pipe, which is read once.
 
         That gives the time left, and names bad input before there is any output.
         """
         if is_pipe(stream):
-            return None, []
+            return None, [], None
         position, table = stream.tell(), self.table(stream)
         total = sum(text is not None for _, text in self.records(table))
         stream.seek(position)
         table.warn()
-        return total, table.names
+        return total, table.names, table.file.encoding

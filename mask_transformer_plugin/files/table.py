@@ -135,7 +135,8 @@ class Table:
         return "its columns are " + ", ".join(map(self.describe, range(min(self.width, 30))))
 
     def warn(self) -> None:
-        """Name each row that was repaired or is in doubt."""
+        """Name each row that was repaired or is in doubt, and an encoding that was not given."""
+        self.file.warn()
         for note, numbers in self.notes.items():
             units = self.unit + "s" * (len(numbers) > 1)
             logger.warning("%s, %s %s: %s", self.name, units, ", ".join(map(str, numbers)), note)

@@ -51,8 +51,8 @@ def process_file(
     process([])  # bad options are refused before waiting for input
     with input.open() as stream:
         destination.check(stream)
-        total, names = input.survey(stream)
-        table = input.table(stream)
+        total, names, encoding = input.survey(stream)
+        table = input.table(stream, encoding)
         if is_table := table.format != "lines":
             logger.info("%s", table.layout())
         out = destination.out if identity else None

@@ -74,8 +74,7 @@ def transfer(swapper, tmp_path, capsysbinary, monkeypatch):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_plain_text_keeps_its_encoding_and_line_endings(transfer, encoding):
     text = 'The café was cold.\r\n\r\n  =1+1,\t"so"  \nIt was cold\rThe end.\r\n'
-    options = ["--encoding", encoding] * (encoding == "cp1252")
-    assert transfer(text.encode(encoding), "a.txt", *options) == text.replace("cold", "hot").encode(encoding)
+    assert transfer(text.encode(encoding), "a.txt") == text.replace("cold", "hot").encode(encoding)
 
 
 @pytest.mark.parametrize(

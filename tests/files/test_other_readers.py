@@ -10,7 +10,6 @@ from mask_transformer_plugin import InputError
 from mask_transformer_plugin.corpus.corpus import read_corpus
 from mask_transformer_plugin.corpus.pairs import read_pairs
 from mask_transformer_plugin.evaluation.ratings.spreadsheet import read_rows
-from mask_transformer_plugin.files.input_file import read_lines
 from mask_transformer_plugin.files.records import Input
 from mask_transformer_plugin.files.table import ReadingOptions
 from mask_transformer_plugin.masking.dictionary import _read_rows
@@ -50,19 +49,6 @@ def test_a_rating_sheet_may_come_back_in_any_code_page(tmp_path):
     assert [(row.item, row.cells) for row in read_rows(tmp_path / "a.csv", ["style"])] == [("1a", ["1"])]
 
 
-@pytest.mark.parametrize(
-    ("text", "encoding"),
-    [("Çok kötü, soğuk", "cp1254"), ("Très bon", "mac-roman"), ("5½ stars ® ™", "cp1252")],
-)
-def test_no_code_page_is_guessed_and_each_is_read_once_it_is_named(tmp_path, text, encoding):
-    (path := tmp_path / "a.txt").write_text(text, encoding)
-    with pytest.raises(InputError, match="line 1: byte .* --encoding"):
-        list(Input(str(path), ReadingOptions()).texts())
-    assert list(Input(str(path), ReadingOptions(encoding=encoding)).texts()) == [text]
-    path.write_text(text, "utf-8")
-    assert read_lines(path) == [text]
-
-
 def test_a_pipe_that_claims_to_be_seekable_as_on_windows_is_read_only_once():
     class Pipe(io.BufferedReader):
         def seekable(self):
@@ -73,7 +59,7 @@ def test_a_pipe_that_claims_to_be_seekable_as_on_windows_is_read_only_once():
     os.close(writing)
     source = Input("-", ReadingOptions())
     with Pipe(io.FileIO(reading)) as stream:
-        assert source.survey(stream) == (None, [])
+        assert source.survey(stream) == (None, [], None)
         assert [text for _, text in source.records(source.table(stream))] == ["So cold."]
 
 

@@ -82,6 +82,7 @@ FORMS = {
     "cr.csv": CSV.replace("\n", "\r"),
     "marked.csv": CSV.encode("utf-8-sig"),
     "utf-16.csv": CSV.encode("utf-16"),
+    "windows.csv": CSV.encode("cp1252"),
     "packed.csv.gz": gzip.compress(CSV.encode()),
     "packed.csv.bz2": bz2.compress(CSV.encode()),
     "packed.csv.xz": lzma.compress(CSV.encode()),
@@ -207,8 +208,8 @@ MISTAKES = [
     ("review,mood\n", {}, "a header and no rows"),
     ("", {}, "is empty"),
     ("Cold, and late.\nFine.\nWarm, kind, quick.\nSlow, I think.\n", {}, "has a single column"),
-    (RUSSIAN.encode("cp1251"), {}, "line 1: byte 0xD1 is not UTF-8 text; save it as UTF-8, or .* --encoding"),
-    (CSV.encode("cp1252"), {}, "line 3: byte 0xE9 .* --encoding cp1252"),
+    (RUSSIAN.encode("cp1251"), {}, "line 1: byte 0xD1 is not UTF-8 text; .* --encoding"),
+    (CSV.encode("cp1252") + "Très bon,pos\n".encode(), {}, "line 9: byte 0xC3 .* --encoding"),
     (CSV.encode() + "Très bon,pos\n".encode("cp1252"), {}, "line 9: byte 0xE8"),
     (CSV.encode("utf-16-le"), {}, "--encoding utf-16-le"),
     (gzip.compress(CSV.encode())[:-20], {}, "cut off"),
@@ -253,7 +254,7 @@ def test_what_is_wrong_or_ambiguous_is_named(read, content, options, cause):
 
 
 def test_flags_settle_what_the_content_leaves_open(read):
-    assert read(CSV.encode("cp1252"), encoding="cp1252") == CLEAN
+    assert read(CSV.encode("mac-roman"), encoding="mac-roman") == CLEAN
     assert read(delimited([HEADER, *ROWS], delimiter=":"), delimiter=":") == CLEAN
     assert read(delimited([("Say what you thought of us.", "neg"), *ROWS]), header=True) == CLEAN
     assert read("review,pos\n" + delimited(ROWS), header=False)["pos"] == ["review", *POS]
