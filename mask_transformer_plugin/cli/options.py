@@ -7,7 +7,7 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..files.delimited import NO_DELIMITER
+from ..files.delimited import NO_DELIMITER, QUOTINGS
 from ..files.table import ReadingOptions
 from ..masking.settings import MASKER_PRESETS, MaskerSettings, masker_settings
 from ..shipped import READY_MODELS
@@ -77,6 +77,7 @@ def add_reading_options(group: argparse._ArgumentGroup) -> None:
         metavar="CHAR",
         help="what parts the columns: a character, tab, or none (default: the only one that fits)",
     )
+    add("--quoting", choices=QUOTINGS, help="how cells are quoted (default: double, unless another shows)")
     header = group.add_mutually_exclusive_group().add_argument
     header("--header", action="store_const", const=True, help="the first row names the columns")
     header("--no-header", action="store_const", const=False, dest="header", help="the first row is data")
@@ -93,7 +94,11 @@ def _delimiter(text: str) -> str:
 
 def reading_options(args: argparse.Namespace) -> ReadingOptions:
     return ReadingOptions(
-        sheet=args.sheet, encoding=args.encoding, delimiter=args.delimiter, header=args.header
+        sheet=args.sheet,
+        encoding=args.encoding,
+        delimiter=args.delimiter,
+        header=args.header,
+        quoting=args.quoting,
     )
 
 
@@ -118,7 +123,7 @@ def corpus_options(args: argparse.Namespace) -> ReadingOptions:
 
 
 def given_reading_flags(args: argparse.Namespace) -> list[str]:
-    names = ["text_column", "style_column", "style", "sheet", "encoding", "delimiter"]
+    names = ["text_column", "style_column", "style", "sheet", "encoding", "delimiter", "quoting"]
     flags = ["--" + name.replace("_", "-") for name in names if getattr(args, name) is not None]
     return flags + {True: ["--header"], False: ["--no-header"], None: []}[args.header]
 

@@ -140,6 +140,8 @@ def _read(
     labels: dict[int, list[str]] = {column: [] for column in columns}
     folded = lru_cache(maxsize=4096)(fold)  # rows then share their labels' strings, too
     for row in table.rows:
+        if table.format == "JSON" and not row.cells:  # what stands between the objects
+            continue
         if not table.is_data(row):
             skipped["blank" if row.is_blank else "the header again"].append(row.number)
         elif table.has_surplus(row) or (row.note == SPILLED and row.cell(table.text_column + 1)[:1] == " "):

@@ -11,6 +11,7 @@ from .rows import Nested, Row, fold
 
 TEXT_NAMES, STYLE_NAMES = ("text",), ("style", "label")  # these settle what the content leaves open
 _MOST_TITLE_ROWS = 20
+_LONGEST_NAME = 4  # words; a longer one needs other signs of a header
 _PLAIN_LEAD = 2  # how many times the words of any other column the text column has
 _DIGIT = regex.compile(r"\d")
 _NUMBER = regex.compile(r"-?\d+(?:[.,]\d+)*")
@@ -65,9 +66,9 @@ def find_start(
             n == len(below) and row.cell(at) for (at, _), n in numbers.items()
         )
         # Where the texts are as short as names, that does not set a header apart.
-        is_shorter = (
-            is_short and not is_numbered and (first_data or 2 * sum(map(could_be_names, below)) <= len(below))
-        )
+        is_terse = max(len(_WORD.findall(cell[:200])) for cell in row.cells) <= _LONGEST_NAME
+        stands_out = is_terse and 2 * sum(map(could_be_names, below)) <= len(below)
+        is_shorter = is_short and not is_numbered and (first_data or stands_out)
         is_question = any(cell.rstrip().endswith(tuple("?？؟")) for cell in row.cells)
         if (
             likelihood(best)[0]

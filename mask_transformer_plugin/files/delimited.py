@@ -21,13 +21,12 @@ NO_DELIMITER = "none"
 _USUAL, _RARE = "\t;,|", ":^~\x01\x1f"  # a rare one is only ever suggested, as is the space
 _ENOUGH_ROWS = 20  # so many do not fit a delimiter by chance
 _DECLARED = re.compile(r'"?sep=(.)"?\1*')  # Excel's first line
-# Ways of quoting other than RFC 4180's, each after the sign without which it is not tried.
-_QUOTINGS: list[tuple[str, dict[str, Any]]] = [
-    (r"""\\["\r\n{0}]""", {"escapechar": "\\"}),
-    (r"(?m)(^|[\r{0}])'", {"quotechar": "'"}),
-    (r"(?m)(^|[\r{0}])'", {"quotechar": "'", "escapechar": "\\"}),
-    (r'[{0}] +"', {"skipinitialspace": True}),
-]
+QUOTINGS: dict[str, dict[str, Any]] = {
+    "double": {},  # RFC 4180
+    "single": {"quotechar": "'"},
+    "backslash": {"escapechar": "\\"},
+    "single-backslash": {"quotechar": "'", "escapechar": "\\"},
+}
 _STRAY_QUOTE = "a stray quote was read as text"
 
 
@@ -42,27 +41,21 @@ class Dialect:
 
 
 class Reading:
-    """The first lines as one dialect reads them. `fit` is the share of rows that have its usual width."""
+    """The first lines as one dialect reads them. `fit` is the share of rows that have its usual width.
+
+    It is 0 for a single column, unless the dialect asks for one.
+    """
 
     def __init__(self, lines: Sequence[str], dialect: Dialect) -> None:
-        self.rows = [row for row in read_rows(lines, dialect, "") if not row.is_blank]
+        self.rows = [row for row in read_rows(lines, replace(dialect, width=0), "") if not row.is_blank]
         self.cut = [row for row in self.rows if len(row.cells) > 1]
-        width = usual_width(self.cut) if 2 * len(self.cut) >= len(self.rows) else 1
+        width = dialect.width or (usual_width(self.cut) if 2 * len(self.cut) >= len(self.rows) else 1)
         self.dialect = replace(dialect, width=width, is_valid=not any(row.note for row in self.rows))
-        self.fit = sum(0.5 if row.note else 1 for row in self.cut if len(row.cells) == width)
-        self.fit /= len(self.rows) or 1
+        self.fit = sum(0.5 if row.note else 1 for row in self.rows if len(row.cells) == width)
+        self.fit = self.fit / len(self.rows) if self.fit and (width > 1 or dialect.width) else 0
         # As it does after the commas of a sentence.
         self.space_follows = sum(row.cells[-1][:1] in " " for row in self.cut) >= 0.8 * len(self.cut)
         self.space_follows &= dialect.delimiter != "\t" and any(row.cells[-1] for row in self.cut)
-
-    @classmethod
-    def best(cls, lines: Sequence[str], delimiter: str) -> "Reading":
-        best, text = cls(lines, Dialect(delimiter)), "".join(lines).removeprefix(BYTE_ORDER_MARK)
-        for sign, quoting in _QUOTINGS:
-            if best.fit < 1 and re.search(sign.format(re.escape(delimiter)), text):
-                other = cls(lines, Dialect(delimiter, **quoting))
-                best = other if other.dialect.is_valid and other.fit > best.fit else best
-        return best
 
     def has_columns(self) -> bool:
         """Whether a header or labels show that the delimiter is no punctuation."""
@@ -73,14 +66,78 @@ class Reading:
 
 
 def find_dialect(
-    lines: Sequence[str], name: str, given: str | None, default: str, names: Collection[str]
+    lines: Sequence[str],
+    name: str,
+    delimiter: str | None,
+    default: str,
+    names: Collection[str],
+    quoting: str | None = None,
 ) -> Dialect:
-    """By the one delimiter that makes a table of the first lines. `names` are columns that are looked for."""
-    if given == NO_DELIMITER:
-        return Dialect(default, width=1)
-    if (declared := _DECLARED.fullmatch(text_of("".join(lines[:1])))) or given:
-        return Reading.best(lines, given or (declared[1] if declared else default)).dialect
-    readings = [Reading.best(lines, delimiter) for delimiter in _USUAL]
+    """By the one delimiter and quoting that fit the first lines. `names` are columns that are looked for."""
+    if not delimiter and (declared := _DECLARED.fullmatch(text_of("".join(lines[:1])))):
+        delimiter = declared[1]
+    delimiter = delimiter or _find_delimiter(lines, name, default, names, quoting)
+    is_single = delimiter == NO_DELIMITER
+    readings = _best_readings(lines, default if is_single else delimiter, quoting, is_single=is_single)
+    if len(readings) > 1:
+        flags = " or ".join(f"--quoting {each}" for each in readings)
+        raise InputError(f"cannot tell how the cells of {name} are quoted; pass {flags}")
+    return readings.popitem()[1].dialect
+
+
+def _best_readings(
+    lines: Sequence[str], delimiter: str, quoting: str | None, *, is_single: bool = False
+) -> dict[str, Reading]:
+    """The quotings that fit best, and give different cells. Beside RFC 4180's, each needs its signs."""
+    text = "".join(lines).removeprefix(BYTE_ORDER_MARK)
+    plain = Dialect(delimiter, **QUOTINGS[quoting or "double"], width=int(is_single))
+    best = Reading(lines, plain)
+    if best.fit < 1 and re.search(f"{re.escape(delimiter)} +{plain.quotechar}", text):
+        spaced = Reading(lines, replace(plain, skipinitialspace=True))
+        best = spaced if spaced.dialect.is_valid and spaced.fit > best.fit else best
+    found = {quoting or "double": best}
+    for other in [] if quoting else _shown_quotings(text, delimiter, is_doubted=best.fit < 1):
+        reading = Reading(lines, replace(plain, **QUOTINGS[other]))
+        if not reading.dialect.is_valid or reading.rows == best.rows or (is_single and reading.fit < 1):
+            continue
+        if reading.fit > best.fit:
+            best, found = reading, {other: reading}
+        elif reading.fit == best.fit and other in _shown_quotings(text, delimiter, is_doubted=False):
+            found[other] = reading
+    return found
+
+
+def _shown_quotings(text: str, delimiter: str, *, is_doubted: bool) -> list[str]:
+    """Those of which the text has signs that prose does not: quotes or escapes where they are needed."""
+    sep = re.escape(delimiter)
+    start, end = rf"(?<![^\r\n{sep}])", rf"(?![^\r\n{sep}])"
+    if not is_doubted:  # what a well-quoted cell holds is no sign
+        text = re.sub(rf'{start}"[^"]*(?:""[^"]*)*"{end}', '""', text)
+    quoted = re.findall(rf"{start}'((?:[^'\\]|''|\\.|\\(?='{end}))*)'{end}", text, re.DOTALL)
+    is_single = any(re.search(rf"['\r\n{sep}]", cell) for cell in quoted)
+    # Or they are needless but on every line, or the usual quoting does not give a table.
+    is_single |= len(quoted) >= (1 if is_doubted else len(text.splitlines()) or 1)
+    escaped = set(re.findall(r"\\(\r\n|.)", text, re.DOTALL)) - {"\\"}  # a writer escapes CR and LF apart
+
+    def is_escaped(quote: str) -> bool:
+        needed = escaped & {quote, delimiter, "\r", "\n"}
+        return bool(needed) and (is_doubted or escaped <= {*needed, '"'})
+
+    shown = {
+        "single": is_single,
+        "backslash": is_escaped('"'),
+        "single-backslash": is_single and is_escaped("'"),
+    }
+    return [quoting for quoting in shown if shown[quoting]]
+
+
+def _find_delimiter(
+    lines: Sequence[str], name: str, default: str, names: Collection[str], quoting: str | None
+) -> str:
+    def best(delimiter: str) -> Reading:
+        return _best_readings(lines, delimiter, quoting).popitem()[1]
+
+    readings = list(map(best, _USUAL))
     named = [each for each in readings if any(fold(c) in names for row in each.cut[:20] for c in row.cells)]
     tables = named or [
         each for each in readings if each.fit and (not each.space_follows or each.has_columns())
@@ -91,16 +148,16 @@ def find_dialect(
     likely = [each for each in tables if ranks[each] == max(ranks.values())]
     is_clear = len(likely) == 1 and (likely[0].fit == 1 or ranks[likely[0]][2])
     if len(likely) == 1 and (named or (is_clear and len(likely[0].rows) >= _ENOUGH_ROWS)):
-        return likely[0].dialect
+        return likely[0].dialect.delimiter
     # Even a single line has spaces.
-    rare = (Reading.best(lines, each) for each in _RARE + " " * (len(lines) > 1 and not is_clear))
+    rare = map(best, _RARE + " " * (len(lines) > 1 and not is_clear))
     rivals = [each for each in chain([] if is_clear else readings, rare) if each.fit == 1]
     if is_clear and likely[0].rows[1:] and likely[0].has_columns():
-        rivals = []
+        rivals = [each for each in rivals if each.dialect.quotechar != likely[0].dialect.quotechar]
     if not likely and not rivals:
-        return Dialect(default, width=1)
+        return NO_DELIMITER
     if len(likely) == 1 and not rivals and (is_clear or likely[0].has_columns()):
-        return likely[0].dialect
+        return likely[0].dialect.delimiter
     likely = list(dict.fromkeys(likely + rivals))
     flags = [f"--delimiter {each.dialect.delimiter!r}".replace(r"'\t'", "tab") for each in likely]
     raise InputError(

@@ -136,8 +136,8 @@ class InputFile:
             self._first_word = next(word for word in odd.split(" ") if not word.isascii())[:40]
             # The library would pass UTF-8 that has a damaged byte.
             if 2 * len(UNDECODED.findall(odd)) > len(odd) - len(odd.encode("ascii", "ignore")):
-                padded = " ".join([odd, *filter(str.isascii, lines)]).ljust(_LEAST_SAMPLE)
-                sample = padded[: max(len(odd), _LEAST_SAMPLE)].encode("utf-8", self.errors)
+                padded = odd + f" {self.start:{_LEAST_SAMPLE}}"[: max(0, _LEAST_SAMPLE - len(odd))]
+                sample = padded.encode("utf-8", self.errors)
                 if charset_normalizer.from_bytes(sample, cp_isolation=[_WINDOWS]):
                     self.encoding = _WINDOWS
         return list(map(_as_windows, lines)) if self.encoding == _WINDOWS else lines

@@ -9,6 +9,7 @@ from ..errors import InputError
 from .input_file import BYTE_ORDER_MARK, text_of
 from .records import JOINED, TextTable
 from .rows import Row, fold
+from .table import fasttext_parts
 
 Value = str | int | float | None
 Columns = Mapping[str, type]  # the new ones: each name, and str, int or float
@@ -67,9 +68,12 @@ class _TextWriter(TableWriter):
     _ending = "\n"  # for a last line that has none
     _encoding = ""  # of what was written beyond ASCII
 
+    def _body(self, row: Row) -> str:
+        return row.raw.rstrip("\r\n")
+
     def _send(self, row: Row, body: str, *, end_line: bool = True) -> None:
         if end_line:
-            self._ending = row.raw[len(row.raw.rstrip("\r\n")) :] or self._ending
+            self._ending = row.raw[len(self._body(row)) :] or self._ending
         encoding = "utf-8" if self.file.isatty() else self.table.file.encoding
         if not body.isascii():
             if self._encoding not in ("", encoding):  # a pipe's may show late
@@ -88,9 +92,12 @@ class LineWriter(_TextWriter):
     """Plain lines and fastText's have no columns: a first value that is text takes the place of theirs."""
 
     def write(self, row: Row, values: Sequence[Value] | None = None) -> None:
-        body = row.raw.rstrip("\r\n")
+        body = self._body(row)
         if values and isinstance(values[0], str):
-            body = body[: len(body) - len(row.cells[-1])] + values[0]
+            before, after = body[: len(body) - len(row.cells[-1])], ""
+            if self.table.format == "fastText":
+                before, _, after = fasttext_parts(body)
+            body = before + values[0] + after
         self._send(row, body)
 
     def append(self, row: Row, changes: Mapping[int, str], values: Sequence[Value]) -> None:
@@ -101,10 +108,7 @@ class LineWriter(_TextWriter):
 
 class DelimitedWriter(_TextWriter):
     def write(self, row: Row, values: Sequence[Value] | None = None) -> None:
-        table, body = self.table, row.raw.rstrip("\r\n")
-        if table.dialect.escapechar:  # the last cell may end in an escaped line break
-            body = re.sub(r"(?<!\\)((?:\\\\)*)(?:\r\n?|\n)\Z", r"\1", row.raw)
-            row = row._replace(raw=row.raw[len(body) :])
+        table, body = self.table, self._body(row)
         if values is None and table.header and row.cells == table.header.cells:
             values = list(self.columns)
         if values is not None:
@@ -114,27 +118,36 @@ class DelimitedWriter(_TextWriter):
             elif missing < 0 or row.note == JOINED:  # without quotes, the new cells would be out of line
                 start = BYTE_ORDER_MARK * body.startswith(BYTE_ORDER_MARK)
                 body = start + table.delimiter.join(map(self._quoted, row.cells[: table.width]))
-            body = table.delimiter.join(
-                [body, *[""] * missing, *map(self._new, values), *[""] * (-missing - len(values))]
-            )
+            text = row.cell(table.text_column)
+            is_bare = '"' in text and not row.note and text in body.split(table.delimiter)
+            new = [self._new(value, bare_quotes=is_bare) for value in values]
+            body = table.delimiter.join([body, *[""] * missing, *new, *[""] * (-missing - len(values))])
         self._send(row, body)
 
     def append(self, row: Row, changes: Mapping[int, str], values: Sequence[Value]) -> None:
         cells = [self._quoted(row.cell(column)) for column in range(self.table.width)]
         for column, cell in changes.items():
-            cells[column] = self._quoted(cell) if NUMBER.fullmatch(cell) else self._new(cell)
+            # A label such as `+` or `-1` stays as the table spells it.
+            cells[column] = self._new(cell) if column == self.table.text_column else self._quoted(cell)
         self._send(row, self.table.delimiter.join([*cells, *map(self._new, values)]))
 
-    def _new(self, value: Value) -> str:
-        return self._quoted(inert(value) if isinstance(value, str) else "" if value is None else str(value))
+    def _body(self, row: Row) -> str:
+        if self.table.dialect.escapechar:  # the last cell may end in an escaped line break
+            return re.sub(r"(?<!\\)((?:\\\\)*)(?:\r\n?|\n)\Z", r"\1", row.raw)
+        return super()._body(row)
 
-    def _quoted(self, cell: str) -> str:
+    def _new(self, value: Value, *, bare_quotes: bool = False) -> str:
+        cell = inert(value) if isinstance(value, str) else "" if value is None else str(value)
+        return self._quoted(cell, bare_quotes=bare_quotes)
+
+    def _quoted(self, cell: str, *, bare_quotes: bool = False) -> str:
         dialect = self.table.dialect
         quote, escape = dialect.quotechar or '"', dialect.escapechar
         if escape:  # this is read rightly whether or not the file has quotes too
             return re.sub(f"[{re.escape(escape + quote + dialect.delimiter)}\r\n]", r"\\\g<0>", cell)
-        # Inner quotes are left bare in TSV, whose readers often know no quoting.
-        has_quote = cell.lstrip().startswith(quote) or (quote in cell and dialect.delimiter != "\t")
+        # Inner quotes are left bare where the text's were, and in TSV, whose readers often know no quoting.
+        bare_quotes = quote == '"' and (bare_quotes or dialect.delimiter == "\t")
+        has_quote = cell.lstrip().startswith(quote) or (quote in cell and not bare_quotes)
         if has_quote or any(character in cell for character in (dialect.delimiter, "\r", "\n")):
             return quote + cell.replace(quote, 2 * quote) + quote
         return cell
@@ -151,9 +164,9 @@ class JsonWriter(_TextWriter):
         if is_array and not row.raw.endswith("}"):
             self._held = row
         elif values is None:
-            self._send(row, row.raw.rstrip("\r\n"), end_line=not is_array)
+            self._send(row, self._body(row), end_line=not is_array)
         else:
-            self._send(row, self._with_values(row, row.raw.rstrip("\r\n"), values), end_line=not is_array)
+            self._send(row, self._with_values(row, self._body(row), values), end_line=not is_array)
 
     def append(self, row: Row, changes: Mapping[int, str], values: Sequence[Value]) -> None:
         record = _parsed(row)

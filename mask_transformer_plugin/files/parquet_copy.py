@@ -41,7 +41,9 @@ class ParquetWriter(TableWriter):
                     group, size = [], 0
             if self._copies:
                 indices, changes, values = zip(*self._copies, strict=True)
-                copies = self.table.parquet.file.read(use_threads=False).take(list(indices))
+                whole = self.table.parquet.file.read(use_threads=False)
+                # `take` lacks some types, such as string views.
+                copies = pyarrow.concat_tables(whole.slice(at, 1) for at in indices).combine_chunks()
                 for column in {column for each in changes for column in each}:
                     copies = self._changed(copies, column, [each.get(column) for each in changes])
                 writer.write_table(self._with_values(copies, values))

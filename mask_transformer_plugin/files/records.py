@@ -46,7 +46,8 @@ class TextTable(Table):
         if self.has_surplus(row):
             raise InputError(
                 f"{self.place(row)} has {len(row.cells)} cells, and the table has {self.width} columns; "
-                f"put quotes around a cell that holds {self.delimiter!r}, or pass another --delimiter"
+                f"put quotes around a cell that holds {self.delimiter!r}, or pass another --delimiter "
+                "or --quoting"
             )
         if isinstance(text := row.cell(self.text_column), Nested):
             raise InputError(

@@ -24,7 +24,9 @@ logger = logging.getLogger(__name__)
 
 Format = Literal["lines", "fastText", "CSV", "JSON Lines", "JSON", "xlsx", "Parquet"]
 TAB_ENDINGS, JSON_ENDINGS = (".tsv", ".tab"), (".jsonl", ".ndjson", ".json")
-FASTTEXT_LABELS = re.compile(r"\ufeff?(?:__label__[^\s,;]+(?:[ \t]+|$))*")
+_LABEL = r"__label__[^\s,;]+"
+_LABELS_BEFORE = re.compile(rf"\ufeff?(?:{_LABEL}(?: , |[ \t]+|$))*")  # fastText's own data has that comma
+_LABELS_AFTER = re.compile(rf"(?:[ \t]{_LABEL})+[ \t]*$")
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 1000, 1 << 21
 _PIPE_PATIENCE = 0.5  # seconds to wait for more rows to judge by
 
@@ -40,6 +42,7 @@ class ReadingOptions:
     styles: tuple[str, ...] = ()  # each is STYLE=LABELS
     delimiter: str | None = None
     header: bool | None = None
+    quoting: str | None = None
 
 
 @contextmanager
@@ -48,7 +51,7 @@ def without_options() -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        if not re.search(r" --(delimiter|header|sheet|encoding)\b", str(error)):
+        if not re.search(r" --(delimiter|quoting|header|sheet|encoding)\b", str(error)):
             raise
         raise InputError(
             f"{error}. That option does not apply to this file: save it as CSV in UTF-8, header first"
@@ -83,11 +86,13 @@ class Table:
         self.notes: dict[str, list[int]] = {}  # the numbers of the rows so far that have each
         given = (options.text_column, options.style_column, *names)
         self._wanted = {fold(name) for name in given if name and not name.isdecimal()}
+        is_delimited = options.delimiter not in (None, NO_DELIMITER)
+        self._csv_flag = "--delimiter" if is_delimited else "--quoting" if options.quoting else ""
         head, rest = self._open(needs_columns, bare_tabs)
         if options.sheet is not None and self.format != "xlsx":
             raise InputError(f"{self.name} is not a workbook, so --sheet has no effect")
-        if options.delimiter not in (None, NO_DELIMITER) and self.format != "CSV":
-            raise InputError(f"{self.name} is {self.format}, so --delimiter has no effect")
+        if self._csv_flag and self.format != "CSV":
+            raise InputError(f"{self.name} is {self.format}, so {self._csv_flag} has no effect")
         self.sample, start = [row for row in head if not row.is_blank], 0
         is_single = self.format == "lines" or (self.format == "CSV" and self.dialect.width == 1)
         self.width = 1 if is_single else len(self.names) or usual_width(self.sample)
@@ -123,7 +128,8 @@ class Table:
             return named[0]
         if wanted.isdecimal() and 1 <= int(wanted) <= self.width:
             return int(wanted) - 1
-        raise InputError(f"{self.name} has no column {wanted!r} for {option}; {self.list_columns()}")
+        advice = "; if those are wrong, pass --delimiter or --quoting" * bool(self.delimiter)
+        raise InputError(f"{self.name} has no column {wanted!r} for {option}; {self.list_columns()}{advice}")
 
     def describe(self, column: int) -> str:
         if self.names and self.names[column]:
@@ -176,10 +182,9 @@ class Table:
         self, is_json: bool, needs_columns: bool, bare_tabs: bool
     ) -> tuple[list[Row], Iterator[Row]]:
         file, options = self.file, self._options
-        is_csv = file.ending in (".csv", *TAB_ENDINGS) or options.delimiter not in (None, NO_DELIMITER)
-        is_fasttext = (
-            not (is_csv or options.delimiter) and FASTTEXT_LABELS.sub("", file.start, 1) != file.start
-        )
+        is_csv = file.ending in (".csv", *TAB_ENDINGS) or bool(self._csv_flag)
+        opening = re.split("[\r\n]", file.start.lstrip(), maxsplit=1)[0]
+        is_fasttext = not (is_csv or options.delimiter) and fasttext_parts(opening)[1] != opening
         is_csv |= needs_columns or options.text_column is not None or options.header is not None
         blocks = file.blocks()
         first = next(blocks, [])
@@ -206,7 +211,8 @@ class Table:
         elif is_csv or (is_csv := not options.delimiter and self._has_tabbed_columns(sample)):
             default = "\t" if file.ending in TAB_ENDINGS else ","
             self.format = "CSV"
-            self.dialect = find_dialect(sample, self.name, options.delimiter, default, self._wanted)
+            quoting = "double" if bare_tabs else options.quoting
+            self.dialect = find_dialect(sample, self.name, options.delimiter, default, self._wanted, quoting)
             if bare_tabs and self.delimiter == "\t":
                 self.dialect = replace(self.dialect, quotechar=None)
             rows = read_rows(lines, self.dialect, self.name)
@@ -249,7 +255,12 @@ class Table:
 
 
 def _fasttext_row(number: int, line: str) -> Row:
-    text = FASTTEXT_LABELS.sub("", whole := text_of(line), count=1)
-    return Row(
-        number, [",".join(whole[: len(whole) - len(text)].replace("__label__", "").split()), text], line
-    )
+    before, text, after = fasttext_parts(line.rstrip("\r\n"))
+    return Row(number, [",".join(re.findall(r"__label__(\S+)", before + after)), text], line)
+
+
+def fasttext_parts(line: str) -> tuple[str, str, str]:
+    """The labels before the text, the text, and the labels after it."""
+    rest = _LABELS_BEFORE.sub("", line, count=1)
+    text = _LABELS_AFTER.sub("", rest)
+    return line[: len(line) - len(rest)], text, rest[len(text) :]

@@ -46,6 +46,10 @@ class WorkbookWriter(TableWriter):
         if self._used + len(columns) > _COLUMNS_IN_A_SHEET:
             raise InputError(f"{table.name} has no free columns; save the sheet as CSV")
         self._last_data = self._last = 0  # rows: of the table, and with the appended ones
+        # Formulas that were filled down past the data show nothing, and must not be written over.
+        self._last_formula = max(
+            (number for number, row in self._rows.items() if row.find(f"{_X}c/{_X}f") is not None), default=0
+        )
 
     def write(self, row: Row, values: Sequence[Value] | None = None) -> None:
         if values is None and self.table.header and row.cells == self.table.header.cells:
@@ -55,13 +59,14 @@ class WorkbookWriter(TableWriter):
             self._fill(row.number, dict(enumerate(values, start=self._used + 1)), row)
 
     def append(self, row: Row, changes: Mapping[int, str], values: Sequence[Value]) -> None:
-        self._last = number = self._last + 1
+        self._last = number = max(self._last, self._last_formula) + 1
         if number > ROWS_IN_A_SHEET:
             raise InputError(
                 f"{self.table.name}: a sheet holds only {ROWS_IN_A_SHEET:,} rows; save it as CSV"
             )
         copy, new = deepcopy(self._rows[row.number]), dict(enumerate(values, start=self._used + 1))
         copy.set("r", str(number))
+        copy.attrib.pop("hidden", None)
         for cell in copy.findall(f"{_X}c"):
             column = _column_of(cell)
             cell.set("r", f"{get_column_letter(column)}{number}")

@@ -33,7 +33,10 @@ def augment_table(
         Destination(out, overwrite=overwrite).check(stream)
         table = input.table(stream)
         if table.format == "lines":
-            raise InputError(f"{table.name} is plain text; augment needs a table of texts and labels")
+            raise InputError(
+                f"{table.name} is plain text; augment needs a table of texts and labels. If it is one, pass "
+                "--delimiter"
+            )
         records = list(input.records(table))
         table.warn()
         data = [record for record in records if record.text is not None]

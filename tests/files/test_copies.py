@@ -12,6 +12,7 @@ import re
 import zipfile
 from types import SimpleNamespace
 
+import openpyxl
 import pyarrow.parquet
 import pytest
 
@@ -50,12 +51,14 @@ PIECES = [
     "5",
 ]
 QUOTINGS = [
-    *[{}] * 4,
-    {"quoting": csv.QUOTE_ALL},
-    {"quoting": csv.QUOTE_NONNUMERIC},
-    {"quotechar": "'"},
-    {"doublequote": False, "escapechar": "\\"},
-    {"quoting": csv.QUOTE_NONE, "escapechar": "\\"},
+    *[("double", {})] * 4,
+    ("double", {"quoting": csv.QUOTE_ALL}),
+    ("double", {"quoting": csv.QUOTE_NONNUMERIC}),
+    ("single", {"quotechar": "'"}),
+    ("single", {"quotechar": "'", "quoting": csv.QUOTE_ALL}),
+    ("backslash", {"doublequote": False, "escapechar": "\\"}),
+    ("backslash", {"quoting": csv.QUOTE_NONE, "escapechar": "\\"}),
+    ("single-backslash", {"quotechar": "'", "doublequote": False, "escapechar": "\\"}),
 ]
 
 
@@ -76,51 +79,73 @@ def random_table(rng):
     return names, [[makers[name]() for name in names] for _ in range(rng.randint(1, 8))], at
 
 
-def is_standard_table(content, delimiter):
-    try:
-        widths = set(map(len, csv.reader(io.StringIO(content, newline=""), delimiter=delimiter, strict=True)))
-    except csv.Error:
-        return False
-    return len(widths) == 1 and widths != {1}
+def check_copy(transfer, seed):
+    """Return the quoting of a random table, and the flags that it needed."""
+    rng = random.Random(seed)
+    (names, rows, at), has_header = random_table(rng), rng.random() < 0.7
+    delimiter, (quoting, rules) = rng.choice(",,;;\t\t|:"), rng.choice(QUOTINGS)
+    csv.writer(text := io.StringIO(), delimiter=delimiter, **rules).writerows([names] * has_header + rows)
+    content, name = text.getvalue(), "a.tsv" if delimiter == "\t" and seed % 2 else "a.csv"
+    flags = {"delimiter": delimiter, "header": has_header, "text_column": str(at + 1), "quoting": quoting}
+    given = {}
+    while True:
+        try:
+            written = transfer(content, name, **given).decode()
+            break
+        except InputError as error:
+            named = {flag.replace("-", "_") for flag in re.findall(r"--(?:no-)?([\w-]+)", str(error))}
+            asked = named.intersection(flags).difference(given)
+            assert asked, (seed, content, error)
+            given |= {flag: flags[flag] for flag in asked}
+    rules = rules | {"quoting": csv.QUOTE_MINIMAL}
+    after = list(csv.reader(io.StringIO(written, newline=""), delimiter=delimiter, **rules))
+    expected = [[*names, "review_pos"]] * has_header + [[*row, row[at].upper()] for row in rows]
+    assert after == expected, (seed, content, written)
+    return quoting, set(given)
 
 
 def test_any_table_that_csv_writes_comes_back_whole_or_is_refused_with_the_flag_to_pass(transfer):
-    refusals = 0
-    for seed in range(600):
-        rng = random.Random(seed)
-        (names, rows, at), has_header = random_table(rng), rng.random() < 0.7
-        dialect = {"delimiter": rng.choice(",,;;\t\t|:"), **rng.choice(QUOTINGS)}
-        csv.writer(text := io.StringIO(), **dialect).writerows([names] * has_header + rows)
-        content = text.getvalue()
-        name = "a.tsv" if dialect["delimiter"] == "\t" and seed % 2 else "a.csv"
-        flags = {"delimiter": dialect["delimiter"], "header": has_header, "text_column": str(at + 1)}
-        given = {}
-        while True:
-            try:
-                written = transfer(content, name, **given).decode()
-                break
-            except InputError as error:
-                named = {flag.replace("-", "_") for flag in re.findall(r"--(?:no-)?([\w-]+)", str(error))}
-                asked = named.intersection(flags).difference(given)
-                assert asked, (seed, content, error)
-                given |= {flag: flags[flag] for flag in asked}
-        refusals += bool(given)
-        if dialect.get("quotechar") and is_standard_table(content, dialect["delimiter"]):
-            del dialect["quotechar"]  # then RFC 4180 decides, to which single quotes are text
-            standard = list(csv.reader(io.StringIO(content, newline=""), **dialect))
-            after = csv.reader(io.StringIO(written, newline=""), **dialect)
-            assert [row[:-1] for row in after] == standard, (seed, content)
-            continue
-        after = list(
-            csv.reader(io.StringIO(written, newline=""), **{**dialect, "quoting": csv.QUOTE_MINIMAL})
-        )
-        assert [row[: len(names)] for row in after] == [names] * has_header + rows, (seed, content)
-        if "escapechar" not in dialect and "quotechar" not in dialect:
-            assert [row[len(names) :] for row in after[has_header:]] == [[row[at].upper()] for row in rows], (
-                seed,
-                content,
-            )
-    assert refusals < 150  # an eighth have a delimiter that always needs the flag
+    cases = [check_copy(transfer, seed) for seed in [*range(600), 2414, 3083, 3748, 4669]]  # and hard ones
+    # The one is a single row, which a writer of backslashes could have written too.
+    assert sum("quoting" in flags for quoting, flags in cases if quoting == "double") == 1
+    # An eighth have a delimiter that always needs the flag.
+    assert sum(bool(flags - {"quoting"}) for _, flags in cases) < 150
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "'Great'",
+        "'Tis the dogs'",
+        "'Fresh', they say, and 'local'",
+        "Saved in C:\\new\\",
+        "Saved on \\\\server",
+        'So \\"fresh\\".\\nNo.',
+        "Oh well :\\",
+        "We don\\'t",
+    ],
+)
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("title", [0, 1])
+def test_apostrophes_and_backslashes_in_standard_csv_are_text(transfer, text, order, title):
+    rows = [row[::order] for row in (["id", "text"], ["1", text], ["2", "It's fine."])]
+    csv.writer(content := io.StringIO()).writerows([["Reviews"]] * title + rows)
+    after = csv.reader(io.StringIO(transfer(content.getvalue()).decode(), newline=""))
+    assert list(after)[1 + title] == [*rows[1], text.upper()]
+
+
+@pytest.mark.parametrize(
+    ("quoting", "cell", "text"),
+    [("single", "'It''s'", "It's"), ("backslash", r"5\" wide", '5" wide')],
+)
+def test_two_quotings_that_fit_need_a_flag(transfer, tmp_path, quoting, cell, text):
+    with pytest.raises(InputError, match=f"pass --quoting double or --quoting {quoting}$"):
+        transfer(f"id,text\n1,{cell}\n")
+    texts = {
+        each: list(Input(str(tmp_path / "a.csv"), ReadingOptions(quoting=each)).texts())
+        for each in ("double", quoting)
+    }
+    assert texts == {"double": [cell], quoting: [text]}
 
 
 def test_any_table_that_json_writes_comes_back_whole(transfer):
@@ -179,6 +204,8 @@ LETTER = '"Hello,\nIt was cold, sadly.\nThanks,\nAnn"'
             "__label__a __label__b Cold.\n\n__label__b\tOk\n",
             "__label__a __label__b COLD.\n\n__label__b\tOK\n",
         ),
+        ("a.txt", "\n__label__a , Cold.\n", "\n__label__a , COLD.\n"),
+        ("a.txt", "Cold. __label__a __label__b\n", "COLD. __label__a __label__b\n"),
         (
             "a.json",
             '[\n  {\n    "text": "a",\n    "n": 1.50\n  }\n]\n',
@@ -277,7 +304,7 @@ def test_parquet_keeps_its_columns_and_their_types(transfer, caplog):
     assert after["text_pos"].to_pylist() == ["", *(f"COLD {at}" for at in range(1, 3000))]
 
 
-def with_copies(path):
+def with_copies(path, label="-1"):
     """Each row, and then a copy of the first with another text and label."""
     source, out = Input(str(path), ReadingOptions()), path.with_name(f"new-{path.name}")
     with source.open() as stream:
@@ -287,7 +314,9 @@ def with_copies(path):
             for row, text in records:
                 writer.write(row, None if text is None else [None, None])
             first = next(row for row, text in records if text is not None)
-            writer.append(first, {table.text_column: '=So "hot", yes', 1 - table.text_column: "-1"}, [1, 0.5])
+            writer.append(
+                first, {table.text_column: '=So "hot", yes', 1 - table.text_column: label}, [1, 0.5]
+            )
     return out
 
 
@@ -314,8 +343,30 @@ def test_copies_are_appended_in_the_format_of_the_table(tmp_path, name, before, 
     assert with_copies(tmp_path / name).read_bytes().decode() == after
 
 
+@pytest.mark.parametrize("label", ["+", "-", "+1"])
+def test_a_copy_has_its_label_as_the_table_spells_it(tmp_path, label):
+    (tmp_path / "a.csv").write_text("text,label\nSo cold.,0")
+    assert with_copies(tmp_path / "a.csv", label).read_text().endswith(f",{label},1,0.5\n")
+
+
+def test_copies_in_a_workbook_are_shown_and_replace_no_formula(tmp_path):
+    sheet = (book := openpyxl.Workbook()).active
+    for row in ["text", "label"], ["So cold.", 0], [None, '=IF(A3="","",1)']:
+        sheet.append(row)
+    sheet.row_dimensions[2].hidden = True
+    book.save(tmp_path / "a.xlsx")
+    after = openpyxl.load_workbook(with_copies(tmp_path / "a.xlsx")).active
+    assert list(after.values)[2:] == [(None, '=IF(A3="","",1)', None, None), tuple(COPY.values())]
+    assert not after.row_dimensions[4].hidden
+
+
 @pytest.mark.parametrize(
-    "labels", [pyarrow.array([0], pyarrow.int8()), pyarrow.array(["0"]).dictionary_encode()]
+    "labels",
+    [
+        pyarrow.array([0], pyarrow.int8()),
+        pyarrow.array(["0"]).dictionary_encode(),
+        pyarrow.array(["0"], pyarrow.string_view()),
+    ],
 )
 def test_copies_in_parquet_keep_the_type_of_the_label(tmp_path, labels):
     pyarrow.parquet.write_table(

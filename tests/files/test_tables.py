@@ -202,6 +202,8 @@ MISTAKES = [
     (CSV, {"styles": ("a=neg", "b=neg,pos")}, "gives the label 'neg' to a and b"),
     (CSV, {"styles": ("../a=neg",)}, "a style name has"),
     (CSV, {"sheet": "May"}, "is not a workbook"),
+    (json.dumps(OBJECTS), {"quoting": "single"}, "is JSON, so --quoting has no effect"),
+    ("#,We waited far too long,neg\nweb,The soup was as cold as ice,pos\n", {}, "--header or --no-header"),
     (CSV, {"encoding": "hex"}, "unknown encoding"),
     (CSV.replace("pos", "neg"), {}, r"a single style \(neg\)"),
     (CSV.replace("pos", "4.5"), {}, "got '4.5'; map labels"),
@@ -287,6 +289,14 @@ def test_rows_that_spill_into_unnamed_columns_are_named_and_left_out(read, caplo
 def test_fasttext_lines_are_a_corpus(read):
     lines = "__label__1 Flimsy lid: it cracked, sadly.\n\n__label__2\tQuiet, quick.\n"
     assert read(lines, "train.ft.txt") == {"1": ["Flimsy lid: it cracked, sadly."], "2": ["Quiet, quick."]}
+
+
+def test_fasttext_labels_may_follow_the_text(read):
+    assert read("Flimsy lid __label__1\nQuiet __label__2\n", "a.txt") == {"1": ["Flimsy lid"], "2": ["Quiet"]}
+
+
+def test_a_json_array_has_no_blank_rows(read, caplog):
+    assert read(FORMS["array.json"], "a.json") == CLEAN and "skipped" not in caplog.text
 
 
 def test_parquet_without_its_library_names_the_extra(read, monkeypatch):
