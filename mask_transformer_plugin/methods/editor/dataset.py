@@ -49,14 +49,18 @@ class Example(NamedTuple):
     extra: Rewrite | None  # only its source is read
 
 
-def usable_pairs(paths: Sequence[Path], prepared: PreparedFolder) -> list[Pair]:
-    """The rows that have two styles or more, and no text of the prepared folder's valid or test split."""
+def usable_pairs(
+    paths: Sequence[Path], prepared: PreparedFolder, *, all_rows: bool = False, log: bool = False
+) -> list[Pair]:
+    """The rows that have two styles or more and, unless `all_rows`, no text of the valid or test split."""
     form, subwords = prepared.preprocessor.form, prepared.preprocessor.subwords
 
     def key(text: str) -> str:
         return "".join(word_keys(form.words(text)))
 
-    splits = [prepared.split(name) for name in prepared.manifest["sentences"] if name != "train"]
+    splits = [
+        prepared.split(name) for name in prepared.manifest["sentences"] if name != "train" and not all_rows
+    ]
     held_out = {key(subwords.decode(split.tokens(index))) for split in splits for index in range(len(split))}
     usable = []
     for path in paths:
@@ -69,7 +73,14 @@ def usable_pairs(paths: Sequence[Path], prepared: PreparedFolder) -> list[Pair]:
         paired = [row for row in rows if len(row) > 1]
         usable += (kept := [row for row in paired if held_out.isdisjoint(map(key, row.values()))])
         message = "%s: %d pairs; left out %d rows with one text, and %d with a valid or test text"
-        logger.info(message, path, len(kept), len(rows) - len(paired), len(paired) - len(kept))
+        logger.log(
+            logging.INFO if log else logging.DEBUG,
+            message,
+            path,
+            len(kept),
+            len(rows) - len(paired),
+            len(paired) - len(kept),
+        )
     return usable
 
 

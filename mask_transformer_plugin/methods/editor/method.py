@@ -46,7 +46,7 @@ from .rewriter import EditorRewriter
 logger = logging.getLogger(__name__)
 
 _LORA_RATE, _FULL_RATE = 5e-4, 5e-5
-_FINAL_RATE_SHARE = 0.05
+_FINAL_RATE_SHARE, _CORRECTION_RATE_SHARE = 0.05, 0.3
 _LEAST_UPDATES, _MOST_EPOCHS = 150, 4  # few pairs get several epochs, and many get one
 _BUDGET_EPOCHS = 2  # with time to spare, --minutes buys at most so many times the default run
 _FEWEST_USABLE = 40  # updates; --minutes warns if it leaves fewer
@@ -179,11 +179,15 @@ class EditorMethod(Method):
             fill(args, target_style=learnt[0])
         rate = _LORA_RATE if args.lora_rank else _FULL_RATE
         preset = {"batch_size": 16, "lr": [rate], "warmup_updates": 20, "valid_transfers": 32}
+        # None of so few is held out. Small steps keep what the model knows.
+        args.are_corrections = bool(args.earlier_model) and max(prepared.counts("train")) < _FEWEST_TO_MINE
+        if args.are_corrections:
+            preset |= {"lr": [_CORRECTION_RATE_SHARE * rate], "warmup_updates": 3, "valid_transfers": 2}
         apply_preset(args, {"default": preset})
         fill(args, generator_lr=_FINAL_RATE_SHARE * args.lr[0])
         fill(args, batch_size_valid=32 if args.max_tokens_valid is None else None)
 
-        pairs = usable_pairs(list(map(Path, args.pairs)), prepared)
+        pairs = usable_pairs(list(map(Path, args.pairs)), prepared, all_rows=args.are_corrections, log=True)
         wanted = {style for pair in pairs for style in pair if args.target_style in (None, style)}
         args.targets = sorted(wanted.union(learnt))
         tokens = Tokens(load_backbone(args.backbone, args.backbone_digest, weights=False))
@@ -199,7 +203,7 @@ class EditorMethod(Method):
 
     def dataset(self, network: Editor, prepared: PreparedFolder, options: Any) -> PairDataset:
         targets = [style for style in prepared.styles if options.target_style in (None, style)]
-        pairs = usable_pairs(network.pair_files, prepared)
+        pairs = usable_pairs(network.pair_files, prepared, all_rows=network.are_corrections)
         return PairDataset(pairs, prepared, network.tokens, targets, options.seed)
 
     def objective(self, task: Any, network: Editor, criterion_options: Any) -> Objective:

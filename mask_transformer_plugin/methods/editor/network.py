@@ -45,6 +45,7 @@ class Editor(BaseFairseqModel):
     """Only the decoder is told the target style, so one pass of the encoder also scores a text."""
 
     pair_files: list[Path]  # while fairseq-train has it
+    are_corrections: bool  # likewise: they are a few pairs for a trained model
 
     def __init__(self, config: EditorConfig, backbone: Pretrained) -> None:
         super().__init__()
@@ -91,6 +92,7 @@ class Editor(BaseFairseqModel):
             if args.init:
                 network.start_from(Path(args.init))
         network.pair_files = list(map(Path, args.pairs))
+        network.are_corrections = getattr(args, "are_corrections", False)
         return network
 
     @classmethod

@@ -119,7 +119,8 @@ def test_a_few_corrections_leave_a_model_its_scorers_and_its_one_target(backbone
     first, second = tmp_path / "first", tmp_path / "second"
     options = ["--pairs", pairs, "--backbone", backbone(), "--only-to", "positive"]
     command(*line(first, *UNMINED, *options, length=("--updates", 1)))
-    command(*line(second, "--pairs", pairs_file(tmp_path / "few.csv", PAIRS[:12]), "--init", first, *SMALL))
+    few = pairs_file(tmp_path / "few.csv", PAIRS[:12])
+    assert "few.csv: 12 pairs" in command(*line(second, "--pairs", few, "--init", first, *SMALL)).err
     before, after = (load_model(each).rewriter.analyser.ranker for each in (first, second))
     assert torch.equal(before.counts, after.counts) and exported_config(second)["targets"] == ["positive"]
 
