@@ -59,7 +59,7 @@ def test_the_commands_for_a_table_of_labelled_texts_run(tmp_path, monkeypatch, c
     )
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/rewriting.md"])
 def test_the_python_example_runs(page, capsys):
     (code,) = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
     exec(code, {})
