@@ -1,4 +1,4 @@
-"""The score that guided decoding maximises. docs/method.md has it as a formula."""
+"""The score that guided decoding maximises. docs/methods.md has it as a formula."""
 
 import math
 from collections.abc import Iterable

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from .features import Features
 
-# Logistic regressions, as scripts/fit_joint.py prints them. docs/joint.md says what they were fitted to.
+# Logistic regressions, as scripts/fit_joint.py prints them. docs/evaluation.md describes their data.
 WEIGHTS: dict[str, dict[str, float]] = {
     "style": {"bias": 0.95, "margin": 0.12, "worst_clause": 0.56, "residual_style": -0.62},
     "meaning": {"bias": 2.6, "similarity": 2.46, "lost_detail": -0.82, "likelihood_gain": 0.5},
