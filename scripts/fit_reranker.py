@@ -24,9 +24,7 @@ from mask_transformer_plugin.files.input_file import read_lines
 from mask_transformer_plugin.files.storage import write_json, write_text
 from mask_transformer_plugin.inference.model_folder import find_model, load_model
 from mask_transformer_plugin.inference.pipeline import read_sentences
-from mask_transformer_plugin.methods.editor.dataset import Example, Rewrite, collate
-from mask_transformer_plugin.methods.editor.objective import rewriting_loss
-from mask_transformer_plugin.nn.batching import map_by_length
+from mask_transformer_plugin.nn.batching import attention_mask, map_by_length, pad_tokens
 from mask_transformer_plugin.search import reranking
 from mask_transformer_plugin.search.candidates import Candidate
 from mask_transformer_plugin.search.reranking import BIAS, QUESTIONS, log_acceptance
@@ -40,12 +38,17 @@ _MASKED = {  # those that can bear on each question
     "similarity edits length",
 }
 _TABLE = "edit_log_probability worst_edit needless best_lost worst_token edits_left"
+_EDITOR = (
+    "encoder_log_odds worst_token edits_left log_probability source_log_odds source_worst_token edits_wanted "
+    "edits_skipped edits_needless shrinkage state_distance "
+    "words_lost words_added edits length overlap repetitions repeated_words"
+)
 FEATURES = {
     "masked": _MASKED,
     "taught": {question: f"{names} {_TABLE}" for question, names in _MASKED.items()},
-    "editor": _MASKED,
+    "editor": dict.fromkeys(QUESTIONS, _EDITOR),
 }
-PENALTY, FOLDS = 3.0, 5
+PENALTIES, FOLDS = {"masked": 3.0, "taught": 3.0, "editor": 10.0}, 5
 
 
 def write_candidates(args):
@@ -64,22 +67,27 @@ def write_candidates(args):
 
 @torch.inference_mode()
 def log_probabilities(network, rewrites):
-    """Of each target, as the editor's search would have scored it."""
-    batch = collate([Example(each, None) for each in rewrites], network.tokens, len(network.config.styles))
-    states = network.read(batch["tokens"], batch["present"]).states
-    logits, _ = network(batch["previous"], states, batch["present"], batch["target_styles"])
-    rows = zip(logits[:, -batch["target"].size(1) :], batch["target"], strict=True)
-    return [-float(rewriting_loss(own[None], target[None], 0 * target[None])) for own, target in rows]
+    """Of each (source, output, target style), as the editor's search would have scored it."""
+    tokens, rows = network.tokens, torch.arange(len(rewrites))
+    sources, outputs = (
+        [tokens.framed(each[0]) for each in rewrites],
+        [[*each[1], tokens.end] for each in rewrites],
+    )
+    states = network.read(pad_tokens(sources, tokens.padding), present := attention_mask(sources)).states
+    step = network.decoding(states, present, torch.tensor([each[2] for each in rewrites]))
+    previous, chances = torch.tensor([tokens.decoder_opening] * len(rows)), []
+    for written in pad_tokens(outputs, tokens.padding).unbind(dim=1):
+        chances.append(step(previous, rows, rows).log_softmax(dim=1)[rows, written])
+        previous = written.unsqueeze(1)
+    return (torch.stack(chances, dim=1) * attention_mask(outputs)).sum(dim=1).tolist()
 
 
 def with_scores(network, cases):
     def ids(text):
         return network.tokens.encode(as_prose(text))
 
-    rewrites = [
-        Rewrite(ids(request.text), ids(each.text), request.source, request.target) for request, each in cases
-    ]
-    lengths = [len(each.target) for each in rewrites]
+    rewrites = [(ids(request.text), ids(each.text), request.target) for request, each in cases]
+    lengths = [len(each[1]) for each in rewrites]
     scores = map_by_length(partial(log_probabilities, network), rewrites, 512, lengths=lengths)
     return [
         (request, each._replace(score=score)) for (request, each), score in zip(cases, scores, strict=True)
@@ -112,7 +120,7 @@ def fit_weights(kind, rows):
     for at, question in enumerate(QUESTIONS):
         names = FEATURES[kind][question].split()
         inputs = np.array([[features[name] for name in names] for _, features, _ in rows])
-        slopes, biases = fit_logistic(inputs, np.array([row[2][at] for row in rows]), penalty=PENALTY)
+        slopes, biases = fit_logistic(inputs, np.array([row[2][at] for row in rows]), penalty=PENALTIES[kind])
         own = np.diff(np.vstack([biases, slopes]), axis=1)[:, 0]  # of a yes against a no
         weights[question] = dict(zip([BIAS, *names], own.round(3).tolist(), strict=True))
     return weights

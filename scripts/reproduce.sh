@@ -3,6 +3,7 @@
 # Usage: scripts/reproduce.sh RECIPE CORPUS OUT
 #   RECIPE       a name in scripts/recipes, or a file like those
 #   WARMUP=DIR   keep the prepared folder and the warm-up there, for recipes to share (default: OUT)
+#   SEED=N       of the adversarial rounds (default: 1); runs with several seeds can share a WARMUP
 #   SPLIT=valid  score the valid split in place of test, to compare settings
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
@@ -17,14 +18,16 @@ recipe=$root/scripts/recipes/$1.sh corpus=$2 out=$3 shared=${WARMUP:-$3} split=$
 [[ -f $recipe ]] || fail "unknown recipe $1; the recipes are" $(basename -s .sh "$root"/scripts/recipes/*.sh)
 compgen -G "$corpus/$split.*.txt" >/dev/null || fail "$corpus is not a corpus with a $split split"
 checkpoint=checkpoint_best.pt masking=() packing=() evaluation=()
+valid_accuracy= mask_shares=() # to decode with the first of these shares that reaches this ACC on valid
 # A recipe sets the array prepare, and may change those above. For the stock fairseq commands it also sets model,
 # warmup, rounds (empty for none) and decode. Or else it defines make_model, which writes $out/model.
 source "$recipe"
+[[ ${SEED:-1} == 1 || ! ${rounds[*]:-} ]] || rounds+=(--seed "$SEED")
 is_stock=$(declare -F make_model >/dev/null || echo yes)
 
 # A folder remembers its settings, so that a resumed run cannot mix two recipes.
 shared_settings="${prepare[*]} | ${model[*]:-} | ${warmup[*]:-}"
-own_settings="${rounds[*]:-} | $checkpoint ${masking[*]:-} | ${decode[*]:-$(declare -f make_model | cksum)} | $(cat "$corpus"/{train,valid}.*.txt 2>/dev/null | cksum || true)"
+own_settings="${rounds[*]:-} | $checkpoint ${masking[*]:-}${valid_accuracy:+$valid_accuracy ${mask_shares[*]}} | ${decode[*]:-$(declare -f make_model | cksum)} | $(cat "$corpus"/{train,valid}.*.txt 2>/dev/null | cksum || true)"
 check() {
   [[ ! -f $1/$2 || $(<"$1/$2") == "$3" ]] || fail "$1 holds a run with other settings; choose another folder"
   [[ -z $(ls -A "$1" 2>/dev/null) || -f $1/warmup.settings || -f $1/rounds.settings ]] ||
@@ -66,6 +69,19 @@ trained=$shared/warmup
 if [[ ${rounds[*]:-} ]]; then
   train "$out/rounds" --criterion style_discriminator --init-generator "$trained/checkpoint_last.pt" "${rounds[@]}"
   trained=$out/rounds
+fi
+if [[ $valid_accuracy ]]; then
+  for share in "${mask_shares[@]}"; do
+    scores=$out/scores-valid-$share.json masking=(--mask-share "$share")
+    if [[ ! -f $scores ]]; then
+      fairseq-generate "${plugin[@]}" --path "$trained/$checkpoint" --gen-subset valid "${decode[@]}" "${masking[@]}" |
+        mask-transformer evaluate --data "$corpus" --split valid --json --no-joint - >"$scores.partial"
+      mv "$scores.partial" "$scores"
+    fi
+    python -c 'import json, sys; sys.exit(json.load(sys.stdin)["acc"] < float(sys.argv[1]))' \
+      "$valid_accuracy" <"$scores" && break
+  done
+  echo "decoding with ${masking[*]}" >&2
 fi
 [[ -d $out/model ]] || mask-transformer export "$shared/prepared" "$trained/$checkpoint" --out "$out/model" \
   ${masking[@]+"${masking[@]}"} ${packing[@]+"${packing[@]}"}

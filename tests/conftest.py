@@ -9,7 +9,7 @@ import torch
 from filelock import FileLock
 from forks import quicken_libraries
 from hypothesis import settings
-from support import PLUGIN, run
+from support import ENVIRONMENT, PLUGIN, run
 
 from mask_transformer_plugin import StyleTransfer
 from mask_transformer_plugin.cli.main import main
@@ -38,6 +38,14 @@ def pytest_collection_modifyitems(items):
     needing = dict.fromkeys(item.path for item in items if "checkpoint" in item.fixturenames)
     first = next(iter(needing), None)
     items.sort(key=lambda item: (item.path != first, item.path.name not in _LONG_FILES, item.path in needing))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    """So that tiny editors do not push the user's own out of the cache."""
+    ENVIRONMENT["MASK_TRANSFORMER_CACHE"] = os.environ["MASK_TRANSFORMER_CACHE"] = str(
+        tmp_path_factory.mktemp("cache")
+    )
 
 
 @pytest.fixture(scope="session")

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Protocol
 
 from ..corpus.corpus import Corpus
+from ..files.cache import cached_judge
 from ..files.storage import json_digest
-from .cache import cached
 from .fasttext_classifier import SETTINGS, FastTextClassifier, train_classifier
 from .kneser_ney import estimate
 from .ngram_model import NgramModel
@@ -76,14 +76,14 @@ def load_judges(corpus: Corpus, *, tokenizer: str | None = None, seed: int = 1) 
 
     digest = json_digest(train)
     basis = [_RECIPE_VERSION, digest, tokenizer, version("nltk"), version("sentencex")]
-    classifier = cached(
+    classifier = cached_judge(
         "fasttext-" + json_digest([*basis, SETTINGS, seed, version("fasttext")])[:16],
         "model.bin",
         write_classifier,
         lambda path: FastTextClassifier(path, corpus.styles, tokenize),
     )
     key = "ngram-" + json_digest([*basis, ORDER])[:16]
-    language_model = cached(key, "model.npz", write_language_model, NgramModel.load)
+    language_model = cached_judge(key, "model.npz", write_language_model, NgramModel.load)
     return Judges(classifier, language_model, tokenizer, digest, seed)
 
 

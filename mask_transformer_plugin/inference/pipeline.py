@@ -14,7 +14,7 @@ from ..scoring.protocols import Keys
 from ..search.candidates import Candidate, Request
 from ..search.constraints import Constraints, Matches
 from ..search.options import SearchOptions
-from ..search.rewriter import Rewriter
+from ..search.rewriter import Reranker, Rewriter
 from ..search.status import ALREADY, FAILED, FLAGGED_BELOW, NO_STYLE, REWRITTEN, UNSUPPORTED
 from ..text.sentences import split_sentences
 from ..text.words import Word, typed_text, word_keys
@@ -166,8 +166,7 @@ class Pipeline:
     def _search(self, requests: Sequence[Request]) -> list[list[Candidate]]:
         options, reranker = self.options, self.rewriter.reranker
         if reranker and options.guided:
-            wanted = max(options.nbest, reranker.candidates_wanted(options))
-            found = reranker(requests, self.rewriter(requests, replace(options, nbest=wanted)), options)
+            found = self._reranked(requests, reranker)
         else:
             found = self.rewriter(requests, options)
         if options.min_quality:
@@ -180,6 +179,22 @@ class Pipeline:
                 for request, own in zip(requests, self._with_quality(requests, found), strict=True)
             ]
         return [own[: options.nbest] for own in found]
+
+    def _reranked(self, requests: Sequence[Request], reranker: Reranker) -> list[list[Candidate]]:
+        """Unless a beam or alternatives are asked for, a quick candidate may spare the full search."""
+        options, rewriter = self.options, self.rewriter
+        found: list[list[Candidate]] = [[] for _ in requests]
+        if options.beam is None and options.nbest == 1:
+            found = reranker(requests, rewriter.quick_candidates(requests, options), options)
+        least = max(rewriter.good_enough, options.min_quality)
+        doubtful = [at for at, own in enumerate(found) if not own or (own[0].quality or 0) < least]
+        again = [requests[at] for at in doubtful]
+        wanted = max(options.nbest, reranker.candidates_wanted(options))
+        for at, own in zip(
+            doubtful, reranker(again, rewriter(again, replace(options, nbest=wanted)), options), strict=True
+        ):
+            found[at] = own
+        return found
 
     def _splice(self, request: Request, candidate: Candidate) -> Candidate:
         """The candidate as the user gets it, since splicing leaves out what it cannot make well-formed."""

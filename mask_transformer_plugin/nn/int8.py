@@ -14,35 +14,42 @@ def has_int8(device: torch.device) -> bool:
     return device.type == "cpu" and "fbgemm" in torch.backends.quantized.supported_engines
 
 
+@torch.no_grad()
+def quantized(weight: Tensor, bias: Tensor | None) -> tuple[Tensor, Tensor, Tensor]:
+    """weight [outputs, inputs] in integers, each output's scale, and the bias."""
+    scales = weight.abs().amax(dim=1).clamp(min=1e-12) / _WEIGHT_LEVELS
+    rounded = (weight / scales.unsqueeze(1)).round_().to(torch.int8)
+    return rounded, scales, torch.zeros_like(scales) if bias is None else bias.clone()
+
+
 class Int8Linear(nn.Module):
     """Each row of the input has a scale of its own. With torch's own layer, a batch's texts share one, and so
     change each other's outputs.
     """
 
-    def __init__(self, layer: nn.Linear) -> None:
+    def __init__(self, weight: Tensor, scales: Tensor, bias: Tensor) -> None:
+        """As `quantized` gives them."""
         super().__init__()
-        weight = layer.weight.detach()
-        self.out_features = layer.out_features
-        self.weight = weight.new_empty(0)  # transformers asks for its type
-        self._bias = None if layer.bias is None else layer.bias.detach().clone()
-        scales = weight.abs().amax(dim=1).clamp(min=1e-12) / _WEIGHT_LEVELS
+        self.out_features, self._bias = len(weight), bias
+        self.weight = bias.new_empty(0)  # transformers asks for its type
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # deprecated, but present in every torch that fairseq runs on
-            rounded = torch.quantize_per_channel(weight, scales, 0 * scales.long(), 0, torch.qint8)
+            rounded = torch._make_per_channel_quantized_tensor(weight, scales.double(), 0 * scales.long(), 0)
         self._packed = torch.ops.quantized.linear_prepack(rounded, None)
 
+    @torch.no_grad()
     def forward(self, inputs: Tensor) -> Tensor:
         scales = inputs.abs().amax(dim=-1, keepdim=True).clamp_(min=1e-12)  # [..., 1]
         products = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32(
             inputs / scales, 1 / _INPUT_LEVELS, _INPUT_ZERO, self._packed
-        ).mul_(scales)
-        return products if self._bias is None else products.add_(self._bias)
+        )
+        return torch.addcmul(self._bias, products, scales, out=products)
 
 
 def to_int8(module: nn.Module) -> None:
     """Replace every linear layer inside it."""
     for name, child in module.named_children():
         if isinstance(child, nn.Linear):
-            setattr(module, name, Int8Linear(child))
+            setattr(module, name, Int8Linear(*quantized(child.weight, child.bias)))
         else:
             to_int8(child)

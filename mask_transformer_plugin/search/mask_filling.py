@@ -47,6 +47,8 @@ def masked_sentence(request: Request, masks: MaskSet, subwords: Subwords) -> Sen
 
 
 class MaskFillingRewriter(Rewriter):
+    good_enough = 0.3
+
     def __init__(self, preprocessor: Preprocessor) -> None:
         self.analyser = self.preprocessor = preprocessor
         self._number = (preprocessor.form.number_placeholder or "").lower()
@@ -84,6 +86,10 @@ class MaskFillingRewriter(Rewriter):
         return [
             own + self._substituted(each, own, options) for each, own in zip(requests, found, strict=True)
         ]
+
+    def quick_candidates(self, requests: Sequence[Request], options: SearchOptions) -> list[list[Candidate]]:
+        """The table's, for which the network does not run."""
+        return [self._substituted(self._with_corpus_quotes(each), [], options) for each in requests]
 
     def _substituted(
         self, request: Request, found: list[Candidate], options: SearchOptions

@@ -1,17 +1,15 @@
-"""Every system on the valid split: in fairseq-generate, under CTranslate2, and through `transfer`."""
+"""The ready model `yelp` on the valid split, against a stock model in fairseq-generate and CTranslate2."""
 
 import argparse
-import json
 import re
 import subprocess
-import sys
 import threading
 import time
 from pathlib import Path
 
 import torch
-from measuring import STYLES, Row, quality, run_command, watched
-from paper_models import PLUGIN, STOCK_TASK
+from measuring import STYLES, Row, as_prose, quality, run_command, timed, watched
+from paper_models import STOCK_TASK
 
 from mask_transformer_plugin.data.prepared import PreparedFolder
 from mask_transformer_plugin.data.vocabulary import PlainText
@@ -21,16 +19,10 @@ from mask_transformer_plugin.files.storage import write_json
 _REPEATS = 3
 _GREEDY = "--gen-subset valid --beam 1 --max-tokens 4096 --max-len-a 2 --max-len-b 10 --num-workers 0 --cpu"
 _ENGINE = ["--engine", "ctranslate2"]
-_TIMED = [sys.executable, Path(__file__).with_name("timed.py")]
-
-
-def as_prose(line: str) -> str:
-    """A line of the tokenised corpus as a person would type it."""
-    return re.sub(r" (?=[.,!?;:]|n't|'\w)", "", line).replace("_num_", "12").capitalize()
 
 
 def measure_decoding(corpus: Path, out: Path) -> dict[str, Row]:
-    prepared, model = PreparedFolder(out / "prepared"), out / "yelp-fast/model"
+    prepared, model = PreparedFolder(out / "prepared"), "yelp"
     prose = {style: list(map(as_prose, read_lines(corpus / f"valid.{style}.txt"))) for style in STYLES}
     rows = _in_fairseq(out) | _in_ctranslate2(out, prepared)
     for row in rows.values():
@@ -46,7 +38,7 @@ def measure_decoding(corpus: Path, out: Path) -> dict[str, Row]:
         rows[name] = _through_the_command(model, prose, options)
     write_json(out / "input.json", [[text, *pair] for pair in STYLES.items() for text in prose[pair[0]]])
     for engine in ("torch", "ctranslate2"):
-        rows[f"{engine} latency"] = _timed("ours", model, out / "input.json", engine)
+        rows[f"{engine} latency"] = timed("ours", model, out / "input.json", engine, "plain")
     for name, row in rows.items():
         if "outputs" in row:
             # The scorer's references are the corpus's own lines.
@@ -58,20 +50,13 @@ def measure_decoding(corpus: Path, out: Path) -> dict[str, Row]:
 
 
 def _in_fairseq(out: Path) -> dict[str, Row]:
-    ours = [out / "prepared", *PLUGIN, "--path", out / "ours/checkpoint_last.pt"]
-    commands = {
-        "stock": [out / "stock-data", *STOCK_TASK, "--path", out / "stock/checkpoint_last.pt"],
-        "ours": ours,
-        "ours in int8": [*ours, *_ENGINE],
-    }
-    rows: dict[str, Row] = {name: {"rates": []} for name in commands}
-    for name, command in [*commands.items()] * _REPEATS:
-        run = run_command("fairseq-generate", *command, *_GREEDY.split())
-        lines = [line[2:].split("\t") for line in run.output.split("\n") if line.startswith("H-")]
-        rows[name]["rates"].append(float(re.findall(r"\(([\d.]+) sentences/s", run.output + run.log)[0]))
-        outputs = [line[-1] for line in sorted(lines, key=lambda line: int(line[0]))]
-        rows[name] |= {"megabytes": run.megabytes, "outputs": outputs}
-    return rows
+    stock, rates = [out / "stock-data", *STOCK_TASK, "--path", out / "stock/checkpoint_last.pt"], []
+    for _ in range(_REPEATS):
+        run = run_command("fairseq-generate", *stock, *_GREEDY.split())
+        rates.append(float(re.findall(r"\(([\d.]+) sentences/s", run.output + run.log)[0]))
+    lines = [line[2:].split("\t") for line in run.output.split("\n") if line.startswith("H-")]
+    outputs = [line[-1] for line in sorted(lines, key=lambda line: int(line[0]))]
+    return {"stock": {"rates": rates, "megabytes": run.megabytes, "outputs": outputs}}
 
 
 def _in_ctranslate2(out: Path, prepared: PreparedFolder) -> dict[str, Row]:
@@ -85,7 +70,7 @@ def _in_ctranslate2(out: Path, prepared: PreparedFolder) -> dict[str, Row]:
     inputs = [each.masked_tokens(1 - each.style)[:-1] for each in split.spread(len(split))]
     write_json(out / "input.json", [[pieces[token] for token in row] for row in inputs])
     batched, single = (
-        _timed("ctranslate2", folder, out / "input.json", what) for what in ("throughput", "latency")
+        timed("ctranslate2", folder, out / "input.json", what) for what in ("throughput", "latency")
     )
     return {
         "ctranslate2": batched | {"outputs": list(map(" ".join, batched["outputs"]))},
@@ -93,12 +78,7 @@ def _in_ctranslate2(out: Path, prepared: PreparedFolder) -> dict[str, Row]:
     }
 
 
-def _timed(*arguments: object) -> Row:
-    run = run_command(*_TIMED, *arguments)
-    return json.loads(run.output) | {"megabytes": run.megabytes}
-
-
-def _through_the_command(model: Path, prose: dict[str, list[str]], options: list[str]) -> Row:
+def _through_the_command(model: str, prose: dict[str, list[str]], options: list[str]) -> Row:
     """Through pipes, once the model is loaded, since the rivals' timers leave out loading too."""
     seconds, outputs, megabytes = [0.0] * _REPEATS, {}, 0.0
     for source, lines in prose.items():

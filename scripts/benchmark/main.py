@@ -1,4 +1,4 @@
-"""Measures each part, keeps the results in OUT/results.json, and writes the tables. See ../benchmark.sh."""
+"""Measures each part, keeps the results in OUT/results.json, and prints the tables. See ../benchmark.sh."""
 
 import argparse
 import json
@@ -6,10 +6,11 @@ import sys
 from pathlib import Path
 
 from decoding_speed import measure_decoding
+from editor_speed import measure_editor, measure_editor_memory
 from measuring import Row, run_command
 from paper_models import half_epoch, train, write_stock_data
 from scale import measure_scale, measure_stream
-from tables import write_tables
+from speed_tables import markdown, speed_tables
 from training_speed import measure_recipe, measure_training
 
 from mask_transformer_plugin.files.storage import write_json
@@ -20,12 +21,13 @@ def make_models(corpus: Path, out: Path) -> dict[str, Row]:
     if not (out / "prepared").exists():
         run_command("mask-transformer", "prepare", corpus, "--out", out / "prepared", "--vocab-size", 8000)
     write_stock_data(out)
-    for system in ("stock", "ours"):
-        train(system, out, half_epoch(out))
+    train("stock", out, half_epoch(out))
     return {}
 
 
 PARTS = {
+    "editor": measure_editor,
+    "editor-memory": measure_editor_memory,
     "models": make_models,
     "training": measure_training,
     "recipe": measure_recipe,
@@ -33,7 +35,7 @@ PARTS = {
     "scale": measure_scale,
     "stream": measure_stream,
 }
-_NEEDS = {"training": ["models"], "decoding": ["models", "recipe"], "scale": ["recipe"], "stream": ["recipe"]}
+_NEEDS = {"training": ["models"], "decoding": ["models"], "scale": ["recipe"], "stream": ["recipe"]}
 
 
 def main() -> None:
@@ -56,7 +58,7 @@ def main() -> None:
             print(f"benchmark: {part}", file=sys.stderr)
             results[part] = measure(args.corpus, args.out)
             write_json(path, results)
-    print(write_tables(results, Path(__file__).parents[2] / "docs/speed.md"))
+    print("\n\n".join(markdown(table) for _, table in speed_tables(results)))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,9 @@
 """Running a command for its time and memory, and scoring what it wrote."""
 
 import json
+import re
 import subprocess
+import sys
 import tempfile
 import threading
 import time
@@ -62,6 +64,16 @@ def run_command(*command: object) -> Run:
     with watched(command, stdout=subprocess.PIPE) as (process, run):
         run.output = process.communicate()[0]
     return run
+
+
+def timed(*arguments: object) -> Row:
+    run = run_command(sys.executable, Path(__file__).with_name("timed.py"), *arguments)
+    return json.loads(run.output) | {"megabytes": run.megabytes}
+
+
+def as_prose(line: str) -> str:
+    """A line of the tokenised corpus as a person would type it."""
+    return re.sub(r" (?=[.,!?;:]|n't|'\w)", "", line).replace("_num_", "12").capitalize()
 
 
 def quality(corpus: Path, folder: Path, outputs: dict[str, list[str]]) -> Row:

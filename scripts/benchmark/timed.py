@@ -1,6 +1,8 @@
 """Timing a loaded model, in a process of its own so that its memory is known. Prints one JSON object.
 
-Usage: timed.py ctranslate2 FOLDER INPUT.json throughput|latency, or timed.py ours MODEL INPUT.json ENGINE
+Usage: timed.py ctranslate2 FOLDER INPUT.json throughput|latency
+       timed.py transformers FOLDER INPUT.json
+       timed.py ours MODEL INPUT.json ENGINE DECODING
 """
 
 import json
@@ -11,7 +13,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-_REPEATS, _SINGLE_SENTENCES = 3, 400
+_REPEATS, _SINGLE_SENTENCES = 3, 100
 
 
 def seconds(work: Callable[..., object], *arguments: object) -> float:
@@ -51,19 +53,25 @@ def time_ctranslate2(folder: str, rows: list[list[str]], what: str) -> dict[str,
     return min(attempt(cores, 1), attempt(1, cores), key=lambda found: found["cost"])
 
 
-def time_ours(folder: str, cases: list[list[str]], engine: str) -> dict[str, Any]:
+def time_transformers(folder: str, cases: list[list[str]]) -> dict[str, Any]:
+    from transformers_rival import load
+
+    return {"milliseconds": milliseconds_each(load(folder), [case[:1] for case in cases])}
+
+
+def time_ours(folder: str, cases: list[list[str]], engine: str, decoding: str) -> dict[str, Any]:
     from mask_transformer_plugin import StyleTransfer
 
     model = StyleTransfer.load(folder, engine=engine)
 
     def transfer(case: list[str]) -> None:
         text, source, target = case
-        model.transfer([text], target, source_style=source, decoding="plain")
+        model.transfer([text], target, source_style=source, decoding=decoding)
 
     return {"milliseconds": milliseconds_each(transfer, cases)}
 
 
 if __name__ == "__main__":
     system, model_folder, input_file, *rest = sys.argv[1:]
-    measure = time_ours if system == "ours" else time_ctranslate2
+    measure = {"ours": time_ours, "ctranslate2": time_ctranslate2, "transformers": time_transformers}[system]
     print(json.dumps(measure(model_folder, json.loads(Path(input_file).read_text()), *rest)))

@@ -102,3 +102,24 @@ def test_a_sentence_whose_candidates_are_all_dropped_stays_and_is_flagged(rewrit
     rewriter.reranker = LongestFirst(limit=5)
     result = transfer(rewriter)
     assert (result.text, result.edits, result.flagged) == (SOURCE, [], True)
+
+
+class QuickFirst(Fixed):
+    good_enough = 0.6
+
+    def __init__(self, analyser, quality):
+        super().__init__(analyser, OUTPUTS[1:], None)
+        self.reranker, self._quality = LongestFirst(), quality
+
+    def quick_candidates(self, requests, options):
+        quick = Candidate(OUTPUTS[0], tuple(word_keys(split_words(OUTPUTS[0]))), quality=self._quality)
+        return [[quick] for _ in requests]
+
+
+@pytest.mark.parametrize(
+    ("quality", "options", "wanted"),
+    [(0.6, {}, 0), (0.59, {}, 2), (0.9, {"beam": 5}, 2), (0.9, {"nbest": 2}, 2)],
+)
+def test_a_good_quick_candidate_spares_the_full_search(rewriter_of, quality, options, wanted):
+    rewriter = QuickFirst(rewriter_of([]).analyser, quality)
+    assert transfer(rewriter, **options).text == OUTPUTS[wanted]

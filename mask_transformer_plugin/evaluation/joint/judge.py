@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from tqdm import tqdm
 
+from ...files.cache import cached_judge
 from ...files.storage import json_digest
 from ...nn.devices import default_device
 from ...nn.pretrained import load_pretrained
-from ..cache import cached
 from . import features
 from .calibration import WEIGHTS, chance
 from .encoder import Encoder, Encoding
@@ -75,7 +75,7 @@ class JointJudge:
 
         basis = [_RECIPE_VERSION, list(train), json_digest(train), ENCODER, SETTINGS, seed]
         key = "probe-" + json_digest(basis)[:16]
-        probe = cached(key, "probe.npz", write, lambda path: StyleProbe.load(path, list(train)))
+        probe = cached_judge(key, "probe.npz", write, lambda path: StyleProbe.load(path, list(train)))
         return cls(encoder, LanguageModel(loaded[1], default_device()), probe)
 
     @property

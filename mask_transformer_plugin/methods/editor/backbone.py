@@ -4,8 +4,10 @@ import hashlib
 import os
 from collections.abc import Sequence
 from functools import lru_cache
+from importlib import import_module
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from ...errors import InputError
 from ...nn.pretrained import Pretrained, load_pretrained
@@ -16,20 +18,20 @@ _NEEDED_BY = "the editor"
 _DIGEST_STRIDE = 97  # any tuning changes nearly every weight, so a sample tells as much and is quick
 
 
-def import_peft() -> ModuleType:
+def import_needed(name: str) -> ModuleType:
+    """peft, or a library that comes with it."""
     try:
-        import peft
+        return import_module(name)
     except ImportError as error:
         raise InputError(
             f"{_NEEDED_BY} needs transformers and peft; install them with: pip install transformers peft "
             "(the package's `pretrained` extra)"
         ) from error
-    return peft
 
 
 def load_backbone(name: str, digest: str | None = None, *, weights: bool = True) -> Pretrained:
     """With the `digest` that an adapter was trained on, any other backbone's weights are refused."""
-    import_peft()
+    import_needed("peft")
     if digest:
         name = os.environ.get(BACKBONE_VARIABLE) or name
     try:
@@ -90,14 +92,17 @@ class Tokens:
         return vars(self) | {"can_write": self._can_write}
 
     def encode(self, text: str) -> list[int]:
-        text = text.encode(errors="replace").decode()  # a lone surrogate is no character
-        # Text that looks like a special token stays text.
-        return self._tokenizer(text, add_special_tokens=False, split_special_tokens=True, verbose=False)[
-            "input_ids"
-        ]
+        return self._ids(text.encode(errors="replace").decode())  # a lone surrogate is no character
 
     def decode(self, ids: Sequence[int]) -> str:
-        return " ".join(self._tokenizer.decode(ids, clean_up_tokenization_spaces=False).split())
+        return " ".join(self._text(ids).split())
+
+    def stored(self) -> dict[str, Any] | None:
+        """Plain values for `StoredTokens`, if the tokenizers library alone can run this tokenizer."""
+        if not (backend := getattr(self._tokenizer, "backend_tokenizer", None)):
+            return None
+        plain = {name: value for name, value in vars(self).items() if isinstance(value, int | list)}
+        return plain | {"_tokenizer": backend.to_str()}
 
     def framed(self, ids: Sequence[int]) -> list[int]:
         """As the encoder reads them. The text's own begin at `len(opening)`."""
@@ -106,3 +111,29 @@ class Tokens:
     def _can_write(self, word: str) -> bool:
         """T5's kind cannot write every character."""
         return self.decode(self.encode(word)) == word
+
+    def _ids(self, text: str) -> list[int]:
+        # Text that looks like a special token stays text.
+        encoded = self._tokenizer(text, add_special_tokens=False, split_special_tokens=True, verbose=False)
+        return encoded["input_ids"]
+
+    def _text(self, ids: Sequence[int]) -> str:
+        return self._tokenizer.decode(ids, clean_up_tokenization_spaces=False)
+
+
+class StoredTokens(Tokens):
+    """The same without transformers, which takes seconds to import."""
+
+    def __init__(self, stored: dict[str, Any]) -> None:
+        vars(self).update(stored)
+        self._tokenizer = import_needed("tokenizers").Tokenizer.from_str(stored["_tokenizer"])
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        self._tokenizer.encode_special_tokens = True
+        self.can_write = lru_cache(CACHED_WORDS)(self._can_write)
+
+    def _ids(self, text: str) -> list[int]:
+        return self._tokenizer.encode(text, add_special_tokens=False).ids
+
+    def _text(self, ids: Sequence[int]) -> str:
+        return self._tokenizer.decode(list(ids), skip_special_tokens=False)

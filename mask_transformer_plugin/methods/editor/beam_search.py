@@ -14,7 +14,7 @@ from torch.nn.utils.rnn import pad_sequence
 from ...nn.batching import attention_mask
 from ...nn.top_tokens import top_tokens
 from ...search.mask_filling import Hypothesis
-from .network import Editor
+from .network import EditorNetwork
 from .scorer import Encoded
 
 _HOPELESS = 5.0  # nats below a sentence's best path
@@ -37,7 +37,7 @@ class _Path(NamedTuple):
 
 @torch.inference_mode()
 def beam_search(
-    network: Editor, queries: Sequence[Query], beam: int, copy_cost: float
+    network: EditorNetwork, queries: Sequence[Query], beam: int, copy_cost: float
 ) -> list[list[Hypothesis]]:
     """Each query's hypotheses, best first. Their scores are log-probabilities, without the costs.
 
@@ -47,7 +47,7 @@ def beam_search(
     states = pad_sequence([query.source.states for query in queries], batch_first=True)
     present = attention_mask([tokens.framed(query.source.tokens) for query in queries]).to(device)
     targets = torch.tensor([query.target for query in queries], device=device)
-    costs = _costs(network, queries, copy_cost)  # [queries, vocabulary]
+    charged, costs = _costs(network, queries, copy_cost)
     limits = [
         min(int(_LENGTH_RATIO * len(query.source.tokens)) + _LENGTH_EXTRA, tokens.longest)
         for query in queries
@@ -55,17 +55,24 @@ def beam_search(
 
     paths = [_Path(0.0, 0.0, [], owner, owner) for owner in range(len(queries))]
     finished: list[list[_Path]] = [[] for _ in queries]
-    previous, cache = torch.tensor([tokens.decoder_opening] * len(queries), device=device), None
+    previous = torch.tensor([tokens.decoder_opening] * len(queries), device=device)
+    step = network.decoding(states, present, targets)
     while paths:
-        owners = torch.tensor([path.owner for path in paths], device=device)
-        logits, cache = network(previous, states[owners], present[owners], targets[owners], cache)
-        chances = logits[:, -1, : tokens.size].float().log_softmax(dim=-1)
-        scores = chances - costs[owners]
+        owners, parents = torch.tensor(
+            [(path.owner, path.parent) for path in paths], device=device
+        ).T.contiguous()
+        scores = step(previous, owners, parents).float().log_softmax(dim=-1)
+        own_tokens, own_costs = charged[owners], costs[owners]
+        scores.scatter_add_(1, own_tokens, -own_costs)
         if not paths[0].tokens:
             scores[:, tokens.end] = -math.inf
         values, chosen = top_tokens(scores, beam)
+        # The costs are put back, which is quicker than keeping a copy of the whole vocabulary's chances.
+        chances = values + own_costs.unsqueeze(1).where(
+            chosen.unsqueeze(2) == own_tokens.unsqueeze(1), 0
+        ).sum(2)
         grown: dict[int, list[_Path]] = {}
-        steps = zip(paths, values.tolist(), chances.gather(1, chosen).tolist(), chosen.tolist(), strict=True)
+        steps = zip(paths, values.tolist(), chances.tolist(), chosen.tolist(), strict=True)
         for row, (path, *options) in enumerate(steps):
             grown.setdefault(path.owner, []).extend(
                 _Path(
@@ -79,9 +86,7 @@ def beam_search(
             for path in _survivors(own, finished[owner], beam, tokens.end)
             if len(path.tokens) < limits[owner]
         ]
-        if paths:
-            cache.reorder_cache(torch.tensor([path.parent for path in paths], device=device))
-            previous = torch.tensor([path.tokens[-1:] for path in paths], device=device)
+        previous = torch.tensor([path.tokens[-1:] for path in paths], device=device)
     return [[Hypothesis(path.tokens[:-1], path.log_probability) for path in own] for own in finished]
 
 
@@ -96,16 +101,18 @@ def _survivors(grown: list[_Path], finished: list[_Path], beam: int, end: int) -
     return [path for path in best if path.tokens[-1] != end and path.score > floor]
 
 
-def _costs(network: Editor, queries: Sequence[Query], copy_cost: float) -> Tensor:
-    """A token that occurs twice costs what its cheaper place does."""
-    tokens = network.tokens
-    costs = torch.zeros(len(queries), tokens.size)
-    for row, query in enumerate(queries):
+def _costs(network: EditorNetwork, queries: Sequence[Query], copy_cost: float) -> tuple[Tensor, Tensor]:
+    """The tokens that cost something, and their costs, each [queries, tokens].
+
+    A token that occurs twice costs what its cheaper place does.
+    """
+    rows = []
+    for query in queries:
         own: dict[int, float] = {}
         chances = query.source.must_change(query.target).tolist()
         for token, chance in zip(query.source.tokens, chances, strict=False):
             own[token] = min(own.get(token, math.inf), copy_cost * chance)
-        own |= query.costs
-        costs[row, list(own)] = torch.tensor(list(own.values()))
-    costs[:, tokens.never_written] = math.inf
-    return costs.to(network.device)
+        rows.append(own | dict(query.costs) | dict.fromkeys(network.tokens.never_written, math.inf))
+    charged = pad_sequence([torch.tensor(list(own), dtype=torch.long) for own in rows], batch_first=True)
+    costs = pad_sequence([torch.tensor(list(own.values())) for own in rows], batch_first=True)
+    return charged.to(network.device), costs.to(network.device)

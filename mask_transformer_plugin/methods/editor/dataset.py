@@ -30,7 +30,7 @@ _HALF_EDITED_SHARE = 0.6  # of the extra texts are half-edited, where the pair a
 _FINISHED_SHARE = 0.25  # of the others are the pair's target; the rest come from the corpus
 _EXTRA_SHARE = 0.7  # of the examples have an extra text
 _BACKWARDS_SHARE = 0.5  # of the one-way pairs show the edit head which of the good text's words must change
-_NO_STYLE_SHARE = 0.2  # of the extra texts carry no style, if there are so many
+_NO_STYLE_SHARE = 0.35  # of the extra texts carry no style, if there are so many
 _SAMPLED_TOKENS = 1500  # that are in no pair join each batch's softmax
 _EDIT_GAP = 2  # equal tokens between two edits that can be made one without the other
 
@@ -131,6 +131,8 @@ class PairDataset(SizedDataset):
         self._rewrites, index, too_long = list[Rewrite](), prepared.styles.index, 0
         self._without_style: list[Rewrite] = []
         self._one_way: set[int] = set()  # the places of the rewrites that are not learnt backwards
+        # Where only one style is written, a text that needs no change is in that style.
+        unchanged = index(next(iter(targets))) if len(targets) == 1 else IGNORED
         for pair in pairs:
             ids = {style: tokens.encode(as_prose(text)) for style, text in pair.items()}
             if max(map(len, ids.values())) > self._longest:
@@ -138,7 +140,7 @@ class PairDataset(SizedDataset):
                 continue
             if len(ids) == self._num_styles and len(set(pair.values())) == 1:
                 same = next(iter(ids.values()))
-                self._without_style.append(Rewrite(same, same, IGNORED, IGNORED))
+                self._without_style.append(Rewrite(same, same, unchanged, unchanged))
             only_to = pair.only_to if isinstance(pair, OneWayPair) else None
             for source, target in permutations(ids, 2):
                 if target in targets and only_to in (None, target) and ids[source] != ids[target]:

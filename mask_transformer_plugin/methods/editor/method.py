@@ -17,8 +17,11 @@ from ...corpus.pairs import read_pairs, write_pairs
 from ...data.prepared import PreparedFolder
 from ...data.preprocessor import Analyser, load_analyser
 from ...errors import InputError
+from ...files.cache import Cache
+from ...files.storage import json_digest
 from ...files.table import ReadingOptions
 from ...nn.int8 import has_int8, to_int8
+from ...nn.weights import read_weights
 from ...search.options import AUTO, CTRANSLATE, INT8, TORCH
 from ...shipped import READY_MODELS
 from ...text.form import as_prose
@@ -39,12 +42,14 @@ from ..protocol import Method, Options, Run
 from . import DEFAULT_BACKBONE, DEFAULT_LORA_RANK, DEFAULT_MINED_PAIRS, DESCRIPTION, NETWORK_FLAGS, mining
 from .backbone import BACKBONE_VARIABLE, Tokens, digest_of, lasting_name, load_backbone
 from .dataset import PairDataset, usable_pairs
+from .int8_bart import CONVERSION_VERSION, Int8Bart, convert
 from .network import BACKBONE_FOLDER, Editor, EditorConfig
 from .objective import EditorCriterion, EditorObjective
 from .rewriter import EditorRewriter
 
 logger = logging.getLogger(__name__)
 
+_CONVERTED = Cache("editor", "converting", most=4)  # each takes 220 MB for BART-base
 _LORA_RATE, _FULL_RATE = 5e-4, 5e-5
 _FINAL_RATE_SHARE, _CORRECTION_RATE_SHARE = 0.05, 0.3
 _LEAST_UPDATES, _MOST_EPOCHS = 150, 4  # few pairs get several epochs, and many get one
@@ -242,9 +247,12 @@ class EditorMethod(Method):
             raise InputError(f"the {engine} engine does not run the editor; its fast engine is {INT8}")
         if engine == INT8 and not has_int8(device):
             raise InputError(f"the {engine} engine needs an x86 CPU as its device")
+        in_int8 = engine != TORCH and has_int8(device)
+        if in_int8 and (converted := _converted(folder)):
+            return EditorRewriter(Int8Bart(converted), analyser)
         network = _read_network(folder, device)
         network.merge_adapter()
-        if engine != TORCH and has_int8(device):
+        if in_int8:
             to_int8(network.backbone)
         elif engine == AUTO and device.type == "cuda" and torch.cuda.is_bf16_supported():
             network.bfloat16()
@@ -253,6 +261,17 @@ class EditorMethod(Method):
 
 def _read_network(folder: Path, device: torch.device) -> Editor:
     return with_exported_weights(Editor.from_config(_config_in(folder)), folder, device)
+
+
+def _converted(folder: Path) -> dict[str, Any] | None:
+    def write(path: Path) -> None:
+        network = _read_network(folder, torch.device("cpu"))
+        network.merge_adapter()
+        torch.save(convert(network), path)
+
+    files = MODEL_FORMAT.read_manifest(folder)["files"]  # with their digests
+    key = json_digest([CONVERSION_VERSION, files, os.environ.get(BACKBONE_VARIABLE)])
+    return _CONVERTED(key[:32], "int8.pt", write, read_weights)
 
 
 def _config_in(folder: Path) -> EditorConfig:

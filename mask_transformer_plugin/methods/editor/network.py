@@ -3,9 +3,10 @@
 import inspect
 import math
 from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import torch
 from fairseq.models import BaseFairseqModel, register_model
@@ -14,10 +15,10 @@ from torch.nn import functional
 
 from ...errors import InputError
 from ...nn.pretrained import Pretrained
-from ..exported import with_exported_weights
+from ..exported import exported_config, with_exported_weights
 from ..options import flag_of
 from . import DESCRIPTION, NETWORK_FLAGS
-from .backbone import Tokens, digest_of, import_peft, load_backbone
+from .backbone import Tokens, digest_of, import_needed, load_backbone
 
 BACKBONE_FOLDER = "backbone"  # in a self-contained model folder
 # Adam moves every weight at the same pace, and a style's vector must grow to an embedding's size early.
@@ -32,12 +33,45 @@ class EditorConfig:
     lora_rank: int  # 0 if the whole backbone is tuned
     styles: list[str]
     targets: list[str]  # those of them that it has learnt to write
+    least_change: float = 0.3  # a sentence has no style unless some token must change with this chance
 
 
 class Reading(NamedTuple):
     states: Tensor  # [batch, length, dim]
     styles: Tensor  # [batch, styles], logits
     edits: Tensor  # [batch, length, styles], the logit that a token must change for the text to be in a style
+
+
+# From the paths' newest tokens [paths, steps], their sentences [paths] in rising order, and their rows in the
+# step before [paths], the logits of their next tokens [paths, vocabulary].
+DecodingStep = Callable[[Tensor, Tensor, Tensor], Tensor]
+Head = tuple[Tensor, Tensor]  # a linear layer's weight and bias
+
+
+class EditorNetwork(Protocol):
+    """What rewriting needs of it."""
+
+    config: EditorConfig
+
+    @property
+    def tokens(self) -> Tokens: ...
+
+    @property
+    def device(self) -> torch.device: ...
+
+    def read(self, tokens: Tensor, present: Tensor) -> Reading:
+        """tokens and present [batch, length]."""
+
+    def decoding(self, states: Tensor, present: Tensor, targets: Tensor) -> DecodingStep:
+        """states [batch, length, dim] and present [batch, length] are the source's; targets [batch]."""
+
+
+def read_heads(states: Tensor, present: Tensor, style_head: Head, edit_head: Head) -> Reading:
+    features = functional.layer_norm(states, states.shape[-1:])  # backbones differ widely in scale
+    # A soft maximum over the tokens, since a few words carry a sentence's style.
+    by_token = functional.linear(_HEAD_GAIN * features, *style_head)
+    styles = by_token.masked_fill(present.eq(0).unsqueeze(2), -math.inf).logsumexp(dim=1)
+    return Reading(states, styles, functional.linear(features, *edit_head))
 
 
 @register_model(DESCRIPTION.model)
@@ -64,7 +98,7 @@ class Editor(BaseFairseqModel):
         self._cache_name = "cache" if has_new_name else "past_key_values"
         self._tuners = []  # a list, so that the backbone is not a submodule twice
         if config.lora_rank:
-            peft = import_peft()
+            peft = import_needed("peft")
             lora = peft.LoraConfig(
                 r=config.lora_rank, lora_alpha=2 * config.lora_rank, target_modules="all-linear"
             )
@@ -110,12 +144,21 @@ class Editor(BaseFairseqModel):
         return self
 
     def read(self, tokens: Tensor, present: Tensor) -> Reading:
-        """tokens and present [batch, length]."""
         states = self.backbone.get_encoder()(input_ids=tokens, attention_mask=present).last_hidden_state
-        features = functional.layer_norm(states, states.shape[-1:])  # backbones differ widely in scale
-        # A soft maximum over the tokens, since a few words carry a sentence's style.
-        by_token = self.style_head(_HEAD_GAIN * features).masked_fill(present.eq(0).unsqueeze(2), -math.inf)
-        return Reading(states, by_token.logsumexp(dim=1), self.edit_head(features))
+        heads = ((head.weight, head.bias) for head in (self.style_head, self.edit_head))
+        return read_heads(states, present, *heads)
+
+    def decoding(self, states: Tensor, present: Tensor, targets: Tensor) -> DecodingStep:
+        cache = None
+
+        def step(previous: Tensor, owners: Tensor, parents: Tensor) -> Tensor:
+            nonlocal cache
+            if cache is not None:
+                cache.reorder_cache(parents)
+            logits, cache = self(previous, states[owners], present[owners], targets[owners], cache)
+            return logits[:, -1, : self.tokens.size]
+
+        return step
 
     def forward(
         self, previous: Tensor, states: Tensor, present: Tensor, targets: Tensor, cache: Any = None
@@ -125,9 +168,7 @@ class Editor(BaseFairseqModel):
         states [batch, length, dim] and present [batch, length] are the source's; targets [batch] are styles.
         """
         embedded = self.backbone.get_decoder().embed_tokens(previous)
-        embedded = embedded + self._style_scale * functional.embedding(targets, self.style_vectors).unsqueeze(
-            1
-        )
+        embedded = embedded + self.style_embeddings(targets).unsqueeze(1)
         output = self.backbone(
             encoder_outputs=(states,),
             attention_mask=present,
@@ -136,6 +177,10 @@ class Editor(BaseFairseqModel):
             use_cache=not torch.is_grad_enabled(),
         )
         return output.logits, output.get(self._cache_name)
+
+    def style_embeddings(self, styles: Tensor) -> Tensor:
+        """styles [batch] -> [batch, dim]."""
+        return self._style_scale * functional.embedding(styles, self.style_vectors)
 
     def logits_among(self, vocabulary: Tensor, *inputs: Tensor) -> Tensor:
         """`forward`'s logits [batch, steps, len(vocabulary)] for these tokens alone, which costs far less."""
@@ -159,8 +204,9 @@ class Editor(BaseFairseqModel):
             self.backbone.requires_grad_(False)
 
     def start_from(self, folder: Path) -> None:
-        """Take an exported editor's weights."""
+        """Take an exported editor's weights, and the threshold that was chosen for them."""
         with_exported_weights(self, folder, self.device)
+        self.config = replace(self.config, least_change=EditorConfig(**exported_config(folder)).least_change)
 
     def state_dict(self, *args: Any, **kwargs: Any) -> dict[str, Tensor]:
         """Without what stays as the backbone has it."""

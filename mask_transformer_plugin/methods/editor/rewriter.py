@@ -19,22 +19,22 @@ from ...search.rewriter import Rewriter
 from ...text.form import TextForm
 from ...text.words import Word, join_words, word_keys
 from .beam_search import Query, beam_search
-from .network import Editor
+from .network import EditorNetwork
 from .scorer import Encoded, EncoderScorer, editor_features
 
-_TOKENS_PER_BATCH = 2048  # over all paths
+_TOKENS_PER_BATCH = 1280  # over all paths
 _COPY_COST = 4.0  # nats at strength 1, for copying a token that surely must change
 _REQUIRED_COST = 20.0  # for copying a word that the user wants changed
-_LEAST_CHANGE = 0.3  # a sentence has no style unless some token must change with this chance
 _BEAM_UNDER_CONSTRAINTS = 5  # at least, so that some path is likely to meet them
 
 
 class EditorRewriter(Rewriter):
     longest_sentence = 64
     copies_unknown_words = True
+    good_enough = 0.6
     characters_at_once = 16_000  # the encoder's states for these and their candidates take about 60 MB
 
-    def __init__(self, network: Editor, analyser: Analyser) -> None:
+    def __init__(self, network: EditorNetwork, analyser: Analyser) -> None:
         self.network, self._encoder = network, (encoder := EncoderScorer(network))
         self.analyser = replace(analyser, scorers=replace(analyser.scorers, style=encoder))
         self._estimator = AcceptanceEstimator(
@@ -80,6 +80,9 @@ class EditorRewriter(Rewriter):
                 found[at] = self._candidates(requests[at], hypotheses)
         return found
 
+    def quick_candidates(self, requests: Sequence[Request], options: SearchOptions) -> list[list[Candidate]]:
+        return self(requests, replace(options, beam=1))
+
     @property
     def targets(self) -> list[str]:
         return self.network.config.targets
@@ -92,7 +95,9 @@ class EditorRewriter(Rewriter):
         config, found = self.network.config, []
         for request, source in zip(requests, self._encoder.score(requests), strict=True):
             others = [at for at in map(config.styles.index, config.targets) if at != request.source]
-            found.append(not others or any(source.must_change(at).max() >= _LEAST_CHANGE for at in others))
+            found.append(
+                max((source.must_change(at).max() for at in others), default=1) >= config.least_change
+            )
         return found
 
     def batch(self) -> AbstractContextManager[None]:

@@ -15,7 +15,7 @@ from ...search.candidates import Candidate, Request
 from ...search.reranking import Cases, Features, corpus_features, squashed
 from ...text.form import as_prose
 from .dataset import changed, differences
-from .network import Editor
+from .network import EditorNetwork
 
 _TOKENS_PER_BATCH = 512
 
@@ -35,7 +35,7 @@ class Encoded(NamedTuple):
 class EncoderScorer:
     """A `StyleScorer`. Being pretrained, it needs far less text than the ranker does."""
 
-    def __init__(self, network: Editor) -> None:
+    def __init__(self, network: EditorNetwork) -> None:
         self._network = network
         self._remembered: dict[tuple[int, ...], Encoded] | None = None
 

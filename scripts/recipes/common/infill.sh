@@ -2,7 +2,7 @@
 # many a sentence, so the share is capped.
 prepare=(--masker fusion-product --max-mask-share 0.22 --vocab-size 8000 --classifier-dim 128)
 model=(--arch mask_infill --encoder google-bert/bert-base-uncased)
-warmup=(--warmup-updates 0 --max-update 700 --save-interval-updates 350)
+warmup=(--max-update 700 --save-interval-updates 350)
 rounds=(--rounds 200 --eta 8 --tau 1 --overuse-weight 1 --save-interval-updates 200)
 checkpoint=checkpoint_last.pt
 decode=(--decoding plain --beam 1 --max-tokens 4096)

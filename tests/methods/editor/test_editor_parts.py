@@ -140,6 +140,14 @@ def test_the_dataset_has_each_wanted_direction_of_the_pairs_that_fit_and_differ(
         PairDataset(useless, prepared, tokens, STYLES, 1)
 
 
+@pytest.mark.parametrize(("targets", "label"), [(STYLES, IGNORED), (["positive"], 1)])
+def test_a_text_that_needs_no_change_is_in_the_target_style_only_if_there_is_one(backbone, targets, label):
+    prepared, tokens = PreparedFolder(PREPARED), Tokens(load_backbone(str(backbone())))
+    dataset = PairDataset(PAIRS + [dict.fromkeys(STYLES, "The same.")] * 20, prepared, tokens, targets, 1)
+    extras = filter(None, (dataset[at].extra for at in range(len(dataset))))
+    assert {each.source_style for each in extras if each.source == tokens.encode("The same.")} == {label}
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_wide_beam_finds_what_brute_force_finds(backbone, kind, monkeypatch):
     for name, value in {"_HOPELESS": math.inf, "_LENGTH_RATIO": 0, "_LENGTH_EXTRA": 4}.items():
