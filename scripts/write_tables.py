@@ -34,8 +34,8 @@ def figure(value):
 
 
 def accepted(record):
-    low, high = record["intervals"]["accepted"]
-    return f"{record['accepted']:.1f} ±{(high - low) / 2:.1f}"
+    low, high = record["intervals"]["acceptance"]
+    return f"{record['acceptance']:.1f} ±{(high - low) / 2:.1f}"
 
 
 def metrics_in(scores):
@@ -47,7 +47,7 @@ def acceptance(name):
     rated, scores = records(f"acceptance-{name}"), records(f"scores-{name}")
     shown = [each for each in metrics_in(scores) if each != "ppl"]
     table = [["system; %, model-labelled", *QUESTIONS, "accepted", *map(METRICS.get, shown)]]
-    for system, own in sorted(rated.items(), key=lambda item: -item[1]["accepted"]):
+    for system, own in sorted(rated.items(), key=lambda item: -item[1]["acceptance"]):
         automatic = [figure(scores.get(system, {}).get(each)) for each in shown]
         table.append([system, *(figure(own[each]) for each in QUESTIONS), accepted(own), *automatic])
     return markdown(table)
@@ -55,8 +55,8 @@ def acceptance(name):
 
 def headline(name, *systems):
     rated = records(f"acceptance-{name}")
-    ranked = sorted(systems, key=lambda system: -rated[system]["accepted"])
-    rows = [[system, f"{rated[system]['accepted']:.0f}"] for system in ranked]
+    ranked = sorted(systems, key=lambda system: -rated[system]["acceptance"])
+    rows = [[system, f"{rated[system]['acceptance']:.0f}"] for system in ranked]
     return markdown([["system", "accepted, % (model-labelled)"], *rows])
 
 

@@ -17,6 +17,7 @@ model=({" ".join(TINY_RUN)})
 warmup=(--max-update 2)
 rounds=(--discriminator-warmup-updates 1 --rounds 1)
 decode=(--beam 1 --max-len-b 12)
+valid_accuracy=0 mask_shares=(0.2 0.3)
 """
 
 pytestmark = pytest.mark.skipif(
@@ -37,6 +38,7 @@ def test_reproduce_goes_from_a_corpus_to_scores_and_resumes(prepared_three, tmp_
     (tmp_path / "tiny.sh").write_text(RECIPE)
     first = script("reproduce.sh", "tiny.sh", corpus, "out", cwd=tmp_path)
     assert "self-BLEU" in first.stdout and "discriminator warm-up" in first.stderr
+    assert "decoding with --mask-share 0.2" in first.stderr and not (out / "scores-valid-0.3.json").exists()
     assert len(read_lines(out / "outputs" / "test.neutral.to-positive.txt")) == 20
 
     (out / "test.done").unlink()  # as if killed while decoding

@@ -27,6 +27,10 @@ def has_native_bf16() -> bool:
     return torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
 
 
+def gpu_has_bf16(device: torch.device) -> bool:
+    return device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+
+
 def cpu_uses_bf16(precision: str) -> bool:
     name = "--cpu-precision"
     if precision == "auto":

@@ -20,6 +20,7 @@ from ...errors import InputError
 from ...files.cache import Cache
 from ...files.storage import json_digest
 from ...files.table import ReadingOptions
+from ...nn.devices import gpu_has_bf16
 from ...nn.int8 import has_int8, to_int8
 from ...nn.weights import read_weights
 from ...search.options import AUTO, CTRANSLATE, INT8, TORCH
@@ -254,7 +255,7 @@ class EditorMethod(Method):
         network.merge_adapter()
         if in_int8:
             to_int8(network.backbone)
-        elif engine == AUTO and device.type == "cuda" and torch.cuda.is_bf16_supported():
+        elif engine == AUTO and gpu_has_bf16(device):
             network.bfloat16()
         return EditorRewriter(network, analyser)
 

@@ -14,7 +14,7 @@ from mask_transformer_plugin.data.prepared import PreparedFolder
 from mask_transformer_plugin.errors import InputError
 from mask_transformer_plugin.inference.model_folder import find_model, load_model
 from mask_transformer_plugin.methods.editor import beam_search as searching
-from mask_transformer_plugin.methods.editor import mining
+from mask_transformer_plugin.methods.editor import mining, objective
 from mask_transformer_plugin.methods.editor.backbone import Tokens, load_backbone
 from mask_transformer_plugin.methods.editor.beam_search import Query, beam_search
 from mask_transformer_plugin.methods.editor.dataset import (
@@ -95,6 +95,18 @@ def test_the_criterion_sums_its_three_losses(backbone, kind):
     )
     assert size == 2 and log["reconstruction_loss"] == pytest.approx(rewriting, rel=1e-4)
     assert loss.item() == pytest.approx(rewriting + (2 * 2 + 2 * 3 + 5) * math.log(2), rel=1e-4)
+
+
+@pytest.mark.parametrize(("has_bf16", "precision"), [(False, torch.float), (True, torch.bfloat16)])
+def test_the_criterion_uses_bf16_on_a_gpu_that_has_it(backbone, monkeypatch, has_bf16, precision):
+    monkeypatch.setattr(objective, "gpu_has_bf16", lambda device: has_bf16)
+    network, seen = random_editor(backbone()), set()
+    network.backbone.get_encoder().layers[0].fc1.base_layer.register_forward_hook(
+        lambda layer, inputs, output: seen.add(output.dtype)
+    )
+    batch = collate([Example(Rewrite([10, 11], [12, 13], 0, 1), None)], network.tokens, 2)
+    loss, _, _ = EditorCriterion(SimpleNamespace())(network, batch)
+    assert seen == {precision} and loss.dtype == torch.float and loss.isfinite()
 
 
 def test_a_batch_labels_replaced_tokens_and_the_token_after_an_insertion(backbone):

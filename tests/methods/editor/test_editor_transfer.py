@@ -54,6 +54,13 @@ def test_the_stored_editor_writes_what_it_wrote_when_it_was_stored(stored):
         assert (result.text, result.confidence) == (case["text"], pytest.approx(case["confidence"], abs=1e-3))
 
 
+@pytest.mark.parametrize(("least_change", "status"), [(0.0, "rewritten"), (1.1, "no_style")])
+def test_the_models_own_threshold_decides_what_has_no_style(stored, monkeypatch, least_change, status):
+    network = stored.rewriter.network
+    monkeypatch.setattr(network, "config", replace(network.config, least_change=least_change))
+    assert StyleTransfer(stored).transfer(["The soup was cold."], "positive")[0].status == status
+
+
 def test_guided_decoding_rewrites_only_the_sentences_in_another_style(stored):
     (result,) = StyleTransfer(stored).transfer(["The room was great.  The soup was cold."], "positive")
     assert result.text == "The room was great.  The soup was warm." and not result.flagged

@@ -44,12 +44,13 @@ def test_apart_from_rounding_it_finds_what_transformers_finds(backbone, monkeypa
     monkeypatch.setattr(searching, "_LENGTH_EXTRA", 4)
     monkeypatch.setattr(searching, "_HOPELESS", 15)
     stock, found = random_editor(backbone()), []
-    stock.backbone.final_logits_bias[0, stock.tokens.end] = 3  # so that paths end at different steps
+    stock.backbone.final_logits_bias[0, stock.tokens.end] = 4  # so that paths end at different steps
     stock.backbone.get_input_embeddings().half().float()
     for network in (stock, Int8Bart(convert(stock))):
         sources = EncoderScorer(network).read(list(map(network.tokens.encode, TEXTS)))
         queries = [Query(source, at % 2, {}) for at, source in enumerate(sources)]
         found.append(list(zip(sources, beam_search(network, queries, 4, 2.0), strict=True)))
+    assert len({len(each.tokens) for _, own in found[0] for each in own}) > 2
     for (wanted, theirs), (source, ours) in zip(*found, strict=True):
         assert source.tokens == wanted.tokens and source.styles == pytest.approx(wanted.styles, abs=1e-4)
         assert source.edits == pytest.approx(wanted.edits, abs=1e-4)
