@@ -61,7 +61,7 @@ def add_transfer_options(parser: argparse.ArgumentParser) -> None:
         "--beam",
         type=number(int, 1, 100),
         metavar="N",
-        help="the search's width; higher is slower (default: 1 for plain, 5 for guided)",
+        help="the search's width; higher is slower (default: 1 for plain, up to 5 for guided)",
     )
     add(
         "--min-quality",

@@ -5,7 +5,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -13,6 +13,7 @@ from typing import TypeVar
 from platformdirs import user_cache_path
 
 from ..errors import InputError
+from .staging import claim
 from .storage import FolderFormat
 
 logger = logging.getLogger(__name__)
@@ -33,9 +34,17 @@ class Cache:
     most: int | None = None  # entries; those that were used longest ago go
 
     def __call__(
-        self, key: str, file_name: str, write: Callable[[Path], None], read: Callable[[Path], Value]
+        self,
+        key: str,
+        file_name: str,
+        write: Callable[[Path], None],
+        read: Callable[[Path], Value],
+        in_memory: Callable[[], Value] | None = None,
     ) -> Value:
-        """Read the file that is kept under `key`, after writing it if it is missing or damaged."""
+        """Read the file that is kept under `key`, after writing it if it is missing or damaged.
+
+        Where it cannot be kept, it comes from `in_memory`, or else goes through a temporary folder.
+        """
         entry = cache_folder() / f"{self.kind}s" / key
         entries = FolderFormat(f"cached {self.kind}", f"{self.kind}.json", version=1)
         failure: Exception | None = None
@@ -49,25 +58,29 @@ class Cache:
                 raise
 
         try:
-            if entry.exists():
-                try:
-                    # The digests matter: fastText can hang on a file that was cut off.
-                    if file_name in entries.read(entry)["files"]:
-                        with suppress(OSError):
-                            os.utime(entry)
-                        return read(entry / file_name)
-                except InputError as error:
-                    logger.warning("%s; %s it again", error, self.making)
-                shutil.rmtree(entry)
-            with entries.create(entry, overwrite=True) as (staging, _):
-                write_or_fail(staging / file_name)
-                self._drop_oldest(entry.parent, entries)
-                return read(staging / file_name)
+            # Wait for any process that is making it.
+            with nullcontext() if entry.exists() else claim(entry, patience=-1):
+                if entry.exists():
+                    try:
+                        # The digests matter: fastText can hang on a file that was cut off.
+                        if file_name in entries.read(entry)["files"]:
+                            with suppress(OSError):
+                                os.utime(entry)
+                            return read(entry / file_name)
+                    except InputError as error:
+                        logger.warning("%s; %s it again", error, self.making)
+                    shutil.rmtree(entry)
+                with entries.create(entry, overwrite=True) as (staging, _):
+                    write_or_fail(staging / file_name)
+                    self._drop_oldest(entry.parent, entries)
+                    return read(staging / file_name)
         except (InputError, OSError) as error:
             if error is failure:
                 raise
             message = "cannot keep the %s (%s); set MASK_TRANSFORMER_CACHE to a writable folder"
             logger.warning(message, self.kind, error)
+        if in_memory:
+            return in_memory()
         with tempfile.TemporaryDirectory() as scratch:
             write(Path(scratch) / file_name)
             return read(Path(scratch) / file_name)

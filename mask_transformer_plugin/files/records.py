@@ -118,8 +118,11 @@ class Input:
             with open_binary(Path(self.path).expanduser()) as stream:
                 yield stream
 
-    def table(self, stream: io.BufferedReader, encoding: str | None = None) -> TextTable:
-        file = InputFile(stream, self.name, encoding or self.options.encoding, streamed=True)
+    def table(
+        self, stream: io.BufferedReader, encoding: str | None = None, *, streamed: bool = True
+    ) -> TextTable:
+        """Unless it is `streamed`, the caller keeps all of it in memory, so its size is limited."""
+        file = InputFile(stream, self.name, encoding or self.options.encoding, streamed=streamed)
         return TextTable(file, self.options)
 
     def records(self, table: TextTable) -> Iterator[Record]:

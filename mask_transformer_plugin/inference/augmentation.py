@@ -31,7 +31,7 @@ def augment_table(
     """`options` are `transfer`'s. Return the counts of the rows, and of the copies by what became of them."""
     with input.open() as stream:
         Destination(out, overwrite=overwrite).check(stream)
-        table = input.table(stream)
+        table = input.table(stream, streamed=False)
         if table.format == "lines":
             raise InputError(
                 f"{table.name} is plain text; augment needs a table of texts and labels. If it is one, pass "

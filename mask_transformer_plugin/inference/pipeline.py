@@ -13,7 +13,7 @@ from ..editing.edits import apply_edits
 from ..scoring.protocols import Keys
 from ..search.candidates import Candidate, Request
 from ..search.constraints import Constraints, Matches
-from ..search.options import SearchOptions
+from ..search.options import DEFAULT_STRENGTH, SearchOptions
 from ..search.rewriter import Reranker, Rewriter
 from ..search.status import ALREADY, FAILED, FLAGGED_BELOW, NO_STYLE, REWRITTEN, UNSUPPORTED
 from ..text.sentences import split_sentences
@@ -181,19 +181,19 @@ class Pipeline:
         return [own[: options.nbest] for own in found]
 
     def _reranked(self, requests: Sequence[Request], reranker: Reranker) -> list[list[Candidate]]:
-        """Unless a beam or alternatives are asked for, a quick candidate may spare the full search."""
+        """With the default search, a good quick candidate is the best, and spares the full search."""
         options, rewriter = self.options, self.rewriter
         found: list[list[Candidate]] = [[] for _ in requests]
-        if options.beam is None and options.nbest == 1:
+        if (options.beam, options.strength, options.min_quality) == (None, DEFAULT_STRENGTH, 0):
             found = reranker(requests, rewriter.quick_candidates(requests, options), options)
-        least = max(rewriter.good_enough, options.min_quality)
-        doubtful = [at for at, own in enumerate(found) if not own or (own[0].quality or 0) < least]
-        again = [requests[at] for at in doubtful]
+        settled = [[each for each in own[:1] if (each.quality or 0) >= rewriter.good_enough] for own in found]
+        places = [at for at, own in enumerate(settled) if not own or options.nbest > 1]
+        again = [requests[at] for at in places]
         wanted = max(options.nbest, reranker.candidates_wanted(options))
-        for at, own in zip(
-            doubtful, reranker(again, rewriter(again, replace(options, nbest=wanted)), options), strict=True
-        ):
-            found[at] = own
+        searched = reranker(again, rewriter(again, replace(options, nbest=wanted)), options)
+        for at, own in zip(places, searched, strict=True):
+            others = [each for each in own if all(each.keys != best.keys for best in settled[at])]
+            found[at] = [*settled[at], *others] or found[at]
         return found
 
     def _splice(self, request: Request, candidate: Candidate) -> Candidate:

@@ -88,8 +88,13 @@ class MaskFillingRewriter(Rewriter):
         ]
 
     def quick_candidates(self, requests: Sequence[Request], options: SearchOptions) -> list[list[Candidate]]:
-        """The table's, for which the network does not run."""
-        return [self._substituted(self._with_corpus_quotes(each), [], options) for each in requests]
+        """The table's, for which the network does not run. Only the search can leave a sentence as it is."""
+        return [
+            []
+            if each.scores and each.scores.style == each.target
+            else self._substituted(self._with_corpus_quotes(each), [], options)
+            for each in requests
+        ]
 
     def _substituted(
         self, request: Request, found: list[Candidate], options: SearchOptions

@@ -9,7 +9,7 @@ import openpyxl
 import pyarrow.parquet
 import pytest
 
-from mask_transformer_plugin import InputError
+from mask_transformer_plugin import InputError, augment
 from mask_transformer_plugin.corpus.corpus import read_corpus
 from mask_transformer_plugin.files import limits
 from mask_transformer_plugin.files.input_file import InputFile
@@ -55,6 +55,13 @@ def test_the_size_of_a_corpus_is_limited_and_that_of_a_stream_is_not(monkeypatch
     assert len(list(InputFile(io.BufferedReader(io.BytesIO(packed)), "file", streamed=True).lines())) == 100
     with pytest.raises(InputError, match="over the limit"):
         InputFile(io.BufferedReader(io.BytesIO(packed)), "file")
+
+
+def test_a_table_to_augment_is_limited_since_it_is_held_in_memory(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "LARGEST_FILE", 100)
+    (tmp_path / "a.csv.gz").write_bytes(gzip.compress(b"text,label\n" + b"Cold soup.,neg\n" * 100))
+    with pytest.raises(InputError, match="over the limit"):
+        augment(tmp_path / "a.csv.gz", model="yelp", out=tmp_path / "b.csv")
 
 
 def test_a_quoted_cell_over_the_limit_is_not_cut_into_rows(tmp_path, monkeypatch):

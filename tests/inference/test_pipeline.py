@@ -118,8 +118,18 @@ class QuickFirst(Fixed):
 
 @pytest.mark.parametrize(
     ("quality", "options", "wanted"),
-    [(0.6, {}, 0), (0.59, {}, 2), (0.9, {"beam": 5}, 2), (0.9, {"nbest": 2}, 2)],
+    [(0.6, {}, 0), (0.59, {}, 2), (0.9, {"beam": 5}, 2), (0.9, {"strength": 1}, 2), (0.9, {"nbest": 2}, 0)],
 )
 def test_a_good_quick_candidate_spares_the_full_search(rewriter_of, quality, options, wanted):
     rewriter = QuickFirst(rewriter_of([]).analyser, quality)
     assert transfer(rewriter, **options).text == OUTPUTS[wanted]
+
+
+def test_alternatives_come_from_the_full_search(rewriter_of):
+    best = transfer(QuickFirst(rewriter_of([]).analyser, 0.9), nbest=2)
+    assert [each.text for each in best.alternatives] == [OUTPUTS[2]]
+
+
+def test_a_poor_quick_candidate_is_better_than_none(rewriter_of, monkeypatch):
+    monkeypatch.setattr(QuickFirst, "__call__", lambda self, requests, options: [[] for _ in requests])
+    assert transfer(QuickFirst(rewriter_of([]).analyser, 0.1)).text == OUTPUTS[0]

@@ -265,14 +265,14 @@ def _read_network(folder: Path, device: torch.device) -> Editor:
 
 
 def _converted(folder: Path) -> dict[str, Any] | None:
-    def write(path: Path) -> None:
+    def made() -> dict[str, Any] | None:
         network = _read_network(folder, torch.device("cpu"))
         network.merge_adapter()
-        torch.save(convert(network), path)
+        return convert(network)
 
     files = MODEL_FORMAT.read_manifest(folder)["files"]  # with their digests
     key = json_digest([CONVERSION_VERSION, files, os.environ.get(BACKBONE_VARIABLE)])
-    return _CONVERTED(key[:32], "int8.pt", write, read_weights)
+    return _CONVERTED(key[:32], "int8.pt", lambda path: torch.save(made(), path), read_weights, made)
 
 
 def _config_in(folder: Path) -> EditorConfig:

@@ -59,10 +59,7 @@ class EditorRewriter(Rewriter):
         requests = list(map(self._with_unwritable_kept, requests))
         queries = list(map(self._query, requests, self._encoder.score(requests)))
         beam = max(options.width, options.nbest)
-        beams = [
-            max(beam, _BEAM_UNDER_CONSTRAINTS) if each.kept or each.required or each.banned else beam
-            for each in requests
-        ]
+        beams = [max(beam, _BEAM_UNDER_CONSTRAINTS) if _is_constrained(each) else beam for each in requests]
         found: list[list[Candidate]] = [[] for _ in requests]
         for width in sorted(set(beams)):
             places = [
@@ -81,7 +78,10 @@ class EditorRewriter(Rewriter):
         return found
 
     def quick_candidates(self, requests: Sequence[Request], options: SearchOptions) -> list[list[Candidate]]:
-        return self(requests, replace(options, beam=1))
+        """Greedy ones. Constraints need a beam, which the full search would only repeat."""
+        free = [each for each in requests if not _is_constrained(each)]
+        found = iter(self(free, replace(options, beam=1, nbest=1)))
+        return [[] if _is_constrained(each) else next(found) for each in requests]
 
     @property
     def targets(self) -> list[str]:
@@ -178,6 +178,10 @@ class EditorRewriter(Rewriter):
                     tuple(word_keys(rewritten)), Candidate(text, keys, masks, hypothesis.score)
                 )
         return list(distinct.values())
+
+
+def _is_constrained(request: Request) -> bool:
+    return bool(request.kept or request.required or request.banned)
 
 
 def _required_spans(request: Request) -> list[list[int]]:

@@ -61,6 +61,11 @@ def test_the_models_own_threshold_decides_what_has_no_style(stored, monkeypatch,
     assert StyleTransfer(stored).transfer(["The soup was cold."], "positive")[0].status == status
 
 
+def test_a_sentence_under_constraints_is_searched_once(scripted):
+    scripted(TWO_CLAUSES, "The soup was cold and the staff was kind.", decoding="guided", keep=["cold"])
+    assert [beam for _, _, beam, _ in scripted.calls] == [5]
+
+
 def test_guided_decoding_rewrites_only_the_sentences_in_another_style(stored):
     (result,) = StyleTransfer(stored).transfer(["The room was great.  The soup was cold."], "positive")
     assert result.text == "The room was great.  The soup was warm." and not result.flagged

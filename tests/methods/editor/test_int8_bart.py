@@ -1,7 +1,10 @@
 """The converted editor against the one that transformers runs, and the cache of conversions."""
 
+import errno
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
@@ -109,3 +112,26 @@ def test_a_fault_of_the_model_is_not_blamed_on_the_cache(tmp_path, monkeypatch, 
     with pytest.raises(InputError, match="no such backbone"):
         Cache("thing", "making")("key", "file", write, print)
     assert not caplog.text
+
+
+def test_a_second_maker_of_an_entry_waits_for_the_first(tmp_path, monkeypatch, caplog):
+    def write(path):
+        written.append(path)
+        time.sleep(0.6)  # longer than a writer's usual patience
+        path.write_text("made")
+
+    monkeypatch.setenv("MASK_TRANSFORMER_CACHE", str(tmp_path))
+    cache, written = Cache("thing", "making"), []
+    with ThreadPoolExecutor(2) as pool:
+        found = list(pool.map(lambda _: cache("key", "file", write, lambda path: path.read_text()), range(2)))
+    assert (found, len(written), caplog.text) == (["made", "made"], 1, "")
+
+
+def test_an_editor_loads_on_a_full_disk(tmp_path, monkeypatch, caplog):
+    def fail(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setenv("MASK_TRANSFORMER_CACHE", str(tmp_path))
+    monkeypatch.setattr("torch.save", fail)
+    (result,) = StyleTransfer.load(STORED_EDITOR, device="cpu").transfer(TEXTS[:1], "positive")
+    assert result.text == "The soup was warm." and "cannot keep the editor" in caplog.text
