@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
-# Sets up and shows the shipped model. Then trains a small one on a synthetic corpus, and shows that.
+# Sets up and shows a ready model. Then trains a small one on a synthetic corpus, and shows that.
 # Usage: scripts/quickstart.sh [FOLDER]    (default: runs/quickstart in this checkout)
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 out=${1:-$root/runs/quickstart}
-"$root/scripts/setup.sh"
+"$root/scripts/setup.sh" pretrained
 PATH=$root/.venv/bin:$PATH
 
 show() { # MODEL FROM TO, with sentences on standard input
@@ -14,9 +14,18 @@ for line in sys.stdin:
     print("\n  in:     {source}\n  masked: {masked}\n  out:    {text}".format(**json.loads(line)))'
 }
 
-echo "The shipped Yelp model, from negative to positive:"
-printf '%s\n' "The soup was cold and the waiter was rude." "We won't be coming back to this hotel." \
-  "Terrible coffee, and the tables were dirty." | show yelp neg pos
+examples() {
+  printf '%s\n' "The soup was cold and the waiter was rude." "We won't be coming back to this hotel." \
+    "Terrible coffee, and the tables were dirty."
+}
+
+ready=sentiment
+echo "The ready model sentiment, from negative to positive. Its first use downloads BART-base (560 MB)."
+if ! examples | show $ready neg pos; then
+  ready=yelp
+  printf '\nThat failed, most likely for want of a network. This is the smaller model yelp, which needs none:\n'
+  examples | show $ready neg pos
+fi
 
 printf '\nNow training a model from scratch, on a synthetic corpus (a few minutes):\n\n'
 python "$root/preprocess/make_synthetic_corpus.py" "$out/corpus"
@@ -28,5 +37,5 @@ for pair in "negative positive" "positive negative"; do
   head -n 3 "$out/corpus/test.$from.txt" | show "$out/synthetic-model" "$from" "$to"
 done
 
-printf '\nTry your own:\n  echo "The room was noisy." | %q transfer --model yelp --to pos\n' \
-  "$root/.venv/bin/mask-transformer"
+printf '\nTry your own:\n  echo "The room was noisy." | %q transfer --model %s --to pos\n' \
+  "$root/.venv/bin/mask-transformer" $ready
