@@ -31,7 +31,7 @@ _BEAM_UNDER_CONSTRAINTS = 5  # at least, so that some path is likely to meet the
 class EditorRewriter(Rewriter):
     longest_sentence = 64
     copies_unknown_words = True
-    good_enough = 0.6
+    good_enough = 0.5
     characters_at_once = 16_000  # the encoder's states for these and their candidates take about 60 MB
 
     def __init__(self, network: EditorNetwork, analyser: Analyser) -> None:
