@@ -46,17 +46,26 @@ def acceptance(name):
     """A blind reading, with the automatic scores of the same systems where there are any."""
     rated, scores = records(f"acceptance-{name}"), records(f"scores-{name}")
     shown = [each for each in metrics_in(scores) if each != "ppl"]
-    table = [["system; %, model-labelled", *QUESTIONS, "accepted", *map(METRICS.get, shown)]]
+    table = [["system (%, model-labelled)", *QUESTIONS, "accepted", *map(METRICS.get, shown)]]
     for system, own in sorted(rated.items(), key=lambda item: -item[1]["acceptance"]):
         automatic = [figure(scores.get(system, {}).get(each)) for each in shown]
         table.append([system, *(figure(own[each]) for each in QUESTIONS), accepted(own), *automatic])
     return markdown(table)
 
 
+def readings(*names):
+    """Several small readings in one table."""
+    table = [["text", "system (%, model-labelled)", *QUESTIONS, "accepted"]]
+    for name in names:
+        for at, (system, own) in enumerate(records(f"acceptance-{name}").items()):
+            table.append(["" if at else name, system, *(figure(own[q]) for q in QUESTIONS), accepted(own)])
+    return markdown(table)
+
+
 def headline(name, *systems):
     rated = records(f"acceptance-{name}")
     ranked = sorted(systems, key=lambda system: -rated[system]["acceptance"])
-    rows = [[system, f"{rated[system]['acceptance']:.0f}"] for system in ranked]
+    rows = [[system, f"{rated[system]['acceptance']:.1f}"] for system in ranked]
     return markdown([["system", "accepted, % (model-labelled)"], *rows])
 
 
@@ -93,7 +102,7 @@ def printed(name):
 
 def filled(block):
     kind, *arguments = block[2].split()
-    kinds = {each.__name__: each for each in (acceptance, headline, scores, speed, printed)}
+    kinds = {each.__name__: each for each in (acceptance, readings, headline, scores, speed, printed)}
     return f"{block[1]}{kinds[kind](*arguments)}\n"
 
 

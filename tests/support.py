@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,7 @@ from fairseq.trainer import Trainer
 from forks import started
 
 import mask_transformer_plugin.tasks.masked_style_transfer  # noqa: F401 (registers the task)
+from mask_transformer_plugin import InputError, StyleTransfer
 from mask_transformer_plugin.data.prepared import PreparedFolder
 from mask_transformer_plugin.editing.edits import apply_edits, output_edits
 
@@ -112,3 +114,14 @@ def snapshot(module):
 
 def same_weights(first, second):
     return first.keys() == second.keys() and all(first[name].equal(second[name]) for name in first)
+
+
+@cache
+def ready_editor(name):
+    """The test is skipped if its backbone cannot be downloaded."""
+    try:
+        return StyleTransfer.load(name, device="cpu")
+    except InputError as error:
+        if "cannot download" not in str(error):
+            raise
+        pytest.skip(str(error))

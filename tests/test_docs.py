@@ -1,6 +1,8 @@
 """The manual's links lead somewhere, and it names every flag."""
 
 import re
+import subprocess
+import sys
 from collections import Counter
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -66,3 +68,8 @@ def test_every_flag_is_named(command, pages):
     named = flags_in("\n".join(page.read_text(encoding="utf-8") for page in pages))
     assert accepted
     assert sorted(accepted - named) == []
+
+
+def test_the_tables_are_those_of_the_stored_scores():
+    done = subprocess.run([sys.executable, ROOT / "scripts/write_tables.py", "--check"], capture_output=True)
+    assert (done.returncode, done.stderr) == (0, b"")

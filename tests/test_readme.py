@@ -6,9 +6,8 @@ import shlex
 import subprocess
 
 import pytest
-from support import BIN, ENVIRONMENT, ROOT
+from support import BIN, ENVIRONMENT, ROOT, ready_editor
 
-from mask_transformer_plugin import StyleTransfer
 from mask_transformer_plugin.cli.main import build_parser
 from mask_transformer_plugin.corpus.synthetic import write_synthetic_corpus
 from mask_transformer_plugin.files.input_file import read_lines
@@ -19,16 +18,20 @@ COMMANDS = [
 ]
 
 
-def test_the_before_and_after_lines_come_from_the_shipped_model():
-    rows = re.findall(r"^\| (pos|neg) \| (.+?) \| (.+?) \| (.+?) \|$", README, re.MULTILINE)
-    model = StyleTransfer.load("yelp", device="cpu")
-    assert len(rows) >= 3
-    for target, source, masked, text in rows:
-        (result,) = model.transfer([source], to=target)
-        assert (result.masked, result.text) == (masked.replace("`", ""), text)
+def test_the_examples_come_from_the_ready_models():
+    rows = re.findall(r"^\| (pos|neg|polite) \| (.+?) \| (.+?) \| ([\d.]+) \|$", README, re.MULTILINE)
+    others = 0
+    for target, source, text, quality in rows:
+        model = ready_editor("polite" if target == "polite" else "sentiment")
+        (best,) = model.transfer([source], to=target, nbest=5)
+        qualities = {each.text: each.quality for each in (best, *best.alternatives)}
+        assert qualities[text] == pytest.approx(float(quality), abs=0.05)
+        others += best.text != text
+    assert len(rows) == 8 and others <= 1  # another CPU rounds differently, which can break a near tie
 
 
 def test_the_pipe_prints_what_its_comment_says(tmp_path):
+    ready_editor("sentiment")
     line, wanted = re.search(r"^(echo .*?) +# (.*)$", README, re.MULTILINE).groups()
     environment = {**ENVIRONMENT, "PATH": f"{BIN}:{ENVIRONMENT['PATH']}"}
     done = subprocess.run(line, shell=True, cwd=tmp_path, env=environment, capture_output=True, text=True)
@@ -61,9 +64,10 @@ def test_the_commands_for_a_table_of_labelled_texts_run(tmp_path, monkeypatch, c
 
 @pytest.mark.parametrize("page", ["README.md", "docs/rewriting.md"])
 def test_the_python_example_runs(page, capsys):
+    ready_editor("sentiment")
     (code,) = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
     exec(code, {})
-    assert "The soup was delicious." in capsys.readouterr().out
+    assert "The soup was hot." in capsys.readouterr().out
 
 
 def test_the_quickstart_trains_for_a_number_of_updates_whatever_the_machines_speed():

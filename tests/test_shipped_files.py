@@ -1,13 +1,15 @@
-"""The shipped model gives away no sentence of the corpus that it learnt from."""
+"""A ready model gives away no sentence of the corpus that it learnt from."""
 
 import io
 import json
 import re
 
+import pytest
 import torch
 from support import ROOT
 
 from mask_transformer_plugin.files.input_file import read_lines
+from mask_transformer_plugin.shipped import READY_MODELS
 
 _OPENING = 20  # characters
 
@@ -32,12 +34,14 @@ def test_a_sentence_is_found_in_each_kind_of_file():
         assert openings_in(data, openings_of([sentence, "the soup was hot"])) == {sentence}
 
 
-def test_the_shipped_model_holds_no_sentence_of_the_corpus(yelp):
-    openings = openings_of(
-        line for style in ("neg", "pos") for line in read_lines(yelp / f"train.{style}.txt")
-    )
-    folder = ROOT / "mask_transformer_plugin" / "shipped" / "yelp"
-    for path in folder.rglob("*"):
+@pytest.mark.parametrize(
+    ("model", "corpus"), [("yelp", "yelp"), ("sentiment", "yelp"), ("polite", "paradetox")]
+)
+def test_a_ready_model_holds_no_sentence_of_its_corpus(yelp, model, corpus):
+    files = list(yelp.with_name(corpus).glob("train.*.txt"))
+    openings = openings_of(line.lower() for path in files for line in read_lines(path))
+    assert openings
+    for path in READY_MODELS[model].rglob("*"):
         if path.is_file() and path.name != "README.md":  # English prose has common phrases
             assert openings_in(path.read_bytes(), openings) == set(), path.name
 

@@ -73,7 +73,7 @@ def answer(server: Process) -> str:
     return server.stdout.readline() or sys.exit("a job failed")
 
 
-def compare(machine: str, servers: dict[str, Process], rival: str, goal: float, end: float) -> None:
+def compare(machine: str, servers: dict[str, Process], rival: str, end: float) -> None:
     """The two settings take turns, since a machine's speed drifts, while there is time for another round."""
     seconds, order, longest = defaultdict(list), ["defaults", rival], 0.0
     while not seconds or time.monotonic() + longest < end:
@@ -89,7 +89,7 @@ def compare(machine: str, servers: dict[str, Process], rival: str, goal: float, 
         ratios = [first / second for first, second in zip(ours, theirs, strict=True)]
         print(
             f"| {machine} | `{job}` | {median(ours):.2f} | {median(theirs):.2f} with {rival} | "
-            f"{median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f} in {len(ratios)}) | {goal} |",
+            f"{median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f} in {len(ratios)}) |",
             flush=True,
         )
 
@@ -105,14 +105,14 @@ def measure() -> None:
         servers = {setting: start(running, line, folder, setting) for setting in _SETTINGS}
         for server in servers.values():
             answer(server)
-        print(f"| {cores} cores | work | seconds by default | otherwise | ratio | at most |")
-        print("|---|---|---:|---:|---:|---:|")
-        compare("idle", servers, "torch's own", 1.05, (time.monotonic() + end) / 2)
+        print(f"| {cores} cores | work | seconds by default | otherwise | ratio (its range in N runs) |")
+        print("|---|---|---:|---:|---:|")
+        compare("idle", servers, "torch's own", (time.monotonic() + end) / 2)
         for _ in range(cores):
             start(
                 running, ["-c", f"import os\nwhile os.getppid() == {os.getpid()}: pass"], folder, "defaults"
             )
-        compare("busy", servers, "one thread", 1.3, end)
+        compare("busy", servers, "one thread", end)
 
 
 if __name__ == "__main__":
