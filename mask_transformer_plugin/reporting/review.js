@@ -38,7 +38,9 @@ function pairOf(item) {
   if (review.decision === "no-style" || (review.decision === "accept" && status === "no_style")) {
     return Object.fromEntries(styles.map((style) => [style, source]));
   }
-  return isRewrite(item) && !lacksStyle(item) ? { [sourceStyle(item)]: source, [to]: review.text } : null;
+  if (!isRewrite(item) || lacksStyle(item)) return null;
+  // Learnt backwards too, corrections would teach the model to write the very sentences that it failed on.
+  return { [sourceStyle(item)]: source, [to]: review.text, only_to: to };
 }
 
 const pairs = () => [...items.values()].map(pairOf).filter(Boolean);

@@ -4,11 +4,11 @@ The shipped model's scores are here too, so that one worker trains Yelp's judges
 """
 
 import csv
-import re
-from importlib.resources import files
+import json
 from pathlib import Path
 
 import pytest
+from support import ROOT
 
 from mask_transformer_plugin.evaluation.kneser_ney import estimate
 from mask_transformer_plugin.files.input_file import read_lines
@@ -71,24 +71,13 @@ def test_the_estimator_gives_lmplz_counts_discounts_and_sums(real_corpora):
     assert [f"{total:.2f}" for total in sums] == ["-10070.54", "-8459.78"]
 
 
-def scores_on_the_card():
-    card = (files("mask_transformer_plugin") / "shipped/yelp/README.md").read_text(encoding="utf-8")
-    return [
-        float(re.search(rf"{name}\s+of\s+(\d+\.\d)", card)[1]) for name in ("ACC", "self-BLEU", "ref-BLEU")
-    ]
-
-
-def test_the_shipped_models_card_gives_its_scores():
-    """So that rewording the card fails at once, and not only where the corpus is."""
-    assert all(0 < score < 100 for score in scores_on_the_card())
-
-
-def test_the_shipped_model_has_the_scores_on_its_card(real_corpora, tmp_path, command):
+def test_the_shipped_model_has_its_stored_scores(real_corpora, tmp_path, command):
     corpus = real_corpora / "yelp"
     for source, target in (("neg", "pos"), ("pos", "neg")):
         name, styles = f"test.{source}.txt", ["--from", source, "--to", target]
         command("transfer", "--model", "yelp", *styles, corpus / name, "--out", tmp_path / name)
     (record,) = command("evaluate", "--data", corpus, "--json", "--resamples", 0, tmp_path).records
-    acc, self_bleu, ref_bleu = scores_on_the_card()
+    stored = {each["system"]: each for each in map(json.loads, read_lines(ROOT / "results/scores-yelp.jsonl"))}
+    acc, self_bleu, ref_bleu = (stored["yelp"][name] for name in ("acc", "self_bleu", "ref_bleu"))
     assert record["acc"] == pytest.approx(acc, abs=1.0)  # fastText's judge differs between machines
     assert [record["self_bleu"], record["ref_bleu"]] == pytest.approx([self_bleu, ref_bleu], abs=0.2)

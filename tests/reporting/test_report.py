@@ -237,7 +237,9 @@ def test_a_review_by_keyboard_survives_a_reload_and_downloads_as_pairs(show, dow
     decisions = ["Corrected", "Alternative", "Accepted", "Rejected", "No style", "Accepted", "Accepted"]
     assert contents(page, ".decision") == decisions
     assert contents(page, "#progress, #download") == ["7 of 7 reviewed", "Download 5 pairs"]
-    assert download(page) == [
+    pairs = download(page)
+    assert [getattr(pair, "only_to", None) for pair in pairs] == ["kind", "kind", "kind", None, None]
+    assert pairs == [
         {"rude": "What a dump it is", "kind": "What a find and a joy"},
         {"rude": "The soup was cold", "kind": "The soup was fine"},
         {"rude": "The bread was stale", "kind": "The bread was fresh"},
