@@ -10,8 +10,6 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-import torch
-
 from ..errors import InputError
 from ..extras import import_transformers
 
@@ -89,6 +87,8 @@ def _load(
                 **({"use_kernels": False} if knows_kernels else {}),
             )
         else:
+            import torch  # here, so that scoring without pretrained judges does not wait for it
+
             with torch.device("meta"):
                 model = getattr(transformers, auto_class).from_config(config, trust_remote_code=False)
         tokenizer = transformers.AutoTokenizer.from_pretrained(name, **options)

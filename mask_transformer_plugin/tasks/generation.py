@@ -66,6 +66,8 @@ class Generation:
         self._typed = {}
         documents = self._pipeline.requests(lines, source, target, longest=None)
         for line, (_, (request,)) in zip(lines, documents, strict=True):
+            if self._is_stock:  # it cannot leave a sentence alone, and so needs its masks
+                request = request._replace(skipped=None)
             masks = plain_mask_set(request, self._options.strength)
             row = masked_sentence(request, masks, preprocessor.subwords).masked_tokens(request.target)
             while not self._is_stock and self._typed.setdefault(tuple(row), (line, request))[0] != line:

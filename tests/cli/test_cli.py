@@ -19,7 +19,7 @@ def test_transfer_writes_one_line_for_each_line_and_nothing_else(model_folder, c
     done = run("mask-transformer", "transfer", *options, cwd=tmp_path, stdin="\n".join(lines))
     expected = [result.text for result in StyleTransfer.load(model_folder).transfer(lines, "positive")]
     assert done.stdout == "".join(f"{line}\n" for line in expected) and expected[2:] == ["", "  "]
-    assert expected[:2] != lines[:2] and done.stderr == ""
+    assert expected[:2] != lines[:2] and done.stderr == "2 rewritten\n"
 
 
 @pytest.mark.parametrize("arguments", [["mask"], ["transfer", "--to", "positive"]])
@@ -28,10 +28,8 @@ def test_json_has_the_documented_fields(model_folder, corpus, command, arguments
     printed = command(*arguments, "--model", model_folder, "--from", "negative", "--json", path)
     records = list(map(json.loads, printed.out.splitlines()))
     assert [record["source"] for record in records] == read_lines(path)
-    assert all(
-        list(record) == ["source", "masked", "text", "edits", "confidence", "flagged", "alternatives"]
-        for record in records
-    )
+    fields = "source masked text edits confidence flagged alternatives quality status source_style".split()
+    assert all(list(record) == fields for record in records)
     assert all("<mask>" in record["masked"] for record in records)
     assert {tuple(edit) for record in records for edit in record["edits"]} == {("start", "end", "old", "new")}
 

@@ -77,7 +77,9 @@ def test_the_shipped_model_has_its_stored_scores(real_corpora, tmp_path, command
         name, styles = f"test.{source}.txt", ["--from", source, "--to", target]
         command("transfer", "--model", "yelp", *styles, corpus / name, "--out", tmp_path / name)
     (record,) = command("evaluate", "--data", corpus, "--json", "--resamples", 0, tmp_path).records
-    stored = {each["system"]: each for each in map(json.loads, read_lines(ROOT / "results/scores-yelp.jsonl"))}
+    stored = {
+        each["system"]: each for each in map(json.loads, read_lines(ROOT / "results/scores-yelp.jsonl"))
+    }
     acc, self_bleu, ref_bleu = (stored["yelp"][name] for name in ("acc", "self_bleu", "ref_bleu"))
     assert record["acc"] == pytest.approx(acc, abs=1.0)  # fastText's judge differs between machines
     assert [record["self_bleu"], record["ref_bleu"]] == pytest.approx([self_bleu, ref_bleu], abs=0.2)

@@ -27,14 +27,14 @@ def test_workers_give_the_same_lines_as_one_process(model_folder, corpus, comman
 
 
 def test_each_worker_takes_a_share_and_a_killed_one_is_named():
-    parent = os.getpid()
+    parent, numbers = os.getpid(), list(map(str, range(65)))
     with shared_among(2, lambda texts: [(text, os.getpid() == parent) for text in texts]) as process:
-        assert process(list(range(65))) == [(index, index % 2 == 0) for index in range(65)]
+        assert process(numbers) == [(text, int(text) % 2 == 0) for text in numbers]
     with (
         pytest.raises(InputError, match="a worker was killed"),
         shared_among(2, lambda texts: texts if os.getpid() == parent else os._exit(9)) as process,
     ):
-        process(list(range(65)))
+        process(numbers)
 
 
 _MANY_SHAPES = """

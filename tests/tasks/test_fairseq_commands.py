@@ -102,6 +102,7 @@ def test_three_styles_train_and_generate(prepared_three, tmp_path, command, kind
 
 
 @pytest.mark.parametrize("beam", [1, 4])
+@pytest.mark.usefixtures("unprotected_names")  # fairseq's own search protects no words
 def test_generate_gives_what_the_api_gives(prepared, corpus, checkpoint, model_folder, tmp_path, beam):
     options = ["--path", checkpoint, "--beam", beam, "--target-style", "positive", "--decoding", "plain"]
     output = run("fairseq-generate", prepared, *PLUGIN, *options, cwd=tmp_path).stdout

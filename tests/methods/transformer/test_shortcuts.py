@@ -22,7 +22,7 @@ from mask_transformer_plugin.methods.transformer.span_search import SpanSearch
 from mask_transformer_plugin.nn.batching import pad_tokens
 from mask_transformer_plugin.search.candidates import MaskSet, Request
 from mask_transformer_plugin.search.mask_filling import masked_sentence
-from mask_transformer_plugin.search.options import ENGINES
+from mask_transformer_plugin.search.options import CTRANSLATE, TORCH
 from mask_transformer_plugin.text.subwords import EOS
 from mask_transformer_plugin.text.words import split_words
 
@@ -72,7 +72,9 @@ def test_ctranslate2_matches_torch_in_fp32_and_mostly_in_int8(rewriter, sentence
     assert [sum(each.token_scores) for each in found[1::2]] == approx(
         [sum(each.token_scores) for each in wanted[1::2]], abs=0.01
     )
-    exact, fast = (StyleTransfer.load(model_folder, device="cpu", engine=name) for name in ENGINES)
+    exact, fast = (
+        StyleTransfer.load(model_folder, device="cpu", engine=name) for name in (TORCH, CTRANSLATE)
+    )
     pairs = zip(
         *(model.transfer(negative, "positive", decoding="plain") for model in (exact, fast)), strict=True
     )
