@@ -125,7 +125,8 @@ class Int8Bart:
     def read(self, tokens: Tensor, present: Tensor) -> Reading:
         states, bias = self._encoder.start(self._embeddings[tokens]), _padding_bias(present)
         for layer in self._encoder.layers:
-            attended = _attend(*layer.split("own", states), bias=bias)
+            queries, keys, values = layer.split("own", states)
+            attended = _attend(queries, keys, values, bias)
             states = layer.feed_forward(layer.add("own_out", states, attended))
         return read_heads(states, present, *self._heads)
 
@@ -150,7 +151,8 @@ class Int8Bart:
                 queries = layer.split("query", hidden)[0, :, :, 0]  # [paths, heads, dim / heads]
                 grouped = queries.new_zeros(len(states), queries.size(1), width, queries.size(2))
                 grouped[owners, :, slots] = queries
-                attended = _attend(grouped, *sources[at], bias=bias)[owners, slots].unsqueeze(1)
+                keys, values = sources[at]
+                attended = _attend(grouped, keys, values, bias)[owners, slots].unsqueeze(1)
                 hidden = layer.feed_forward(layer.add("source_out", hidden, attended))
             return hidden[:, 0]
 
