@@ -150,7 +150,10 @@ def test_a_second_run_on_one_folder_is_refused(train, unbroken, tmp_path, comman
 def test_a_full_disk_is_named_and_the_run_goes_on_when_there_is_room(
     train, unbroken, tmp_path, command, monkeypatch
 ):
-    monkeypatch.setattr(logging.root, "handlers", [])  # pytest captures their output in a file
+    # Handlers from before this test write to pytest's capture files, or to streams that it has closed.
+    for logger in [logging.root, *logging.root.manager.loggerDict.values()]:
+        if isinstance(logger, logging.Logger):
+            monkeypatch.setattr(logger, "handlers", [])
     (tmp_path / "model.work").mkdir()
     with room_for(10**4):  # too little even for the log
         message = command(*train(tmp_path), status=2).err
