@@ -19,6 +19,7 @@ ROOT = Path(__file__).parent.parent
 PAGES = ("README.md", "docs/*.md", "mask_transformer_plugin/shipped/*/README.md")
 BLOCK = re.compile(r"(?ms)^(<!-- (?!end)([^\n]+) -->\n).*?^(?=<!-- end -->)")
 QUESTIONS = ("style", "meaning", "fluency")
+READING_HEADER = ("system (%, model-labelled)", *QUESTIONS, "accepted")
 METRICS = {"acc": "ACC", "self_bleu": "self-BLEU", "ref_bleu": "ref-BLEU", "ppl": "PPL", "joint": "joint"}
 
 
@@ -38,6 +39,11 @@ def accepted(record):
     return f"{record['acceptance']:.1f} ±{(high - low) / 2:.1f}"
 
 
+def answers(record):
+    """A reading's cells for one system."""
+    return [*(figure(record[question]) for question in QUESTIONS), accepted(record)]
+
+
 def metrics_in(scores):
     return [name for name in METRICS if any(each.get(name) is not None for each in scores.values())]
 
@@ -46,19 +52,19 @@ def acceptance(name):
     """A blind reading, with the automatic scores of the same systems where there are any."""
     rated, scores = records(f"acceptance-{name}"), records(f"scores-{name}")
     shown = [each for each in metrics_in(scores) if each != "ppl"]
-    table = [["system (%, model-labelled)", *QUESTIONS, "accepted", *map(METRICS.get, shown)]]
+    table = [[*READING_HEADER, *map(METRICS.get, shown)]]
     for system, own in sorted(rated.items(), key=lambda item: -item[1]["acceptance"]):
         automatic = [figure(scores.get(system, {}).get(each)) for each in shown]
-        table.append([system, *(figure(own[each]) for each in QUESTIONS), accepted(own), *automatic])
+        table.append([system, *answers(own), *automatic])
     return markdown(table)
 
 
 def readings(*names):
     """Several small readings in one table."""
-    table = [["text", "system (%, model-labelled)", *QUESTIONS, "accepted"]]
+    table = [["text", *READING_HEADER]]
     for name in names:
         for at, (system, own) in enumerate(records(f"acceptance-{name}").items()):
-            table.append(["" if at else name, system, *(figure(own[q]) for q in QUESTIONS), accepted(own)])
+            table.append(["" if at else name, system, *answers(own)])
     return markdown(table)
 
 
