@@ -46,7 +46,6 @@ class Cache:
         Where it cannot be kept, it comes from `in_memory`, or else goes through a temporary folder.
         """
         entry = cache_folder() / f"{self.kind}s" / key
-        entries = FolderFormat(f"cached {self.kind}", f"{self.kind}.json", version=1)
         failure: Exception | None = None
 
         def write_or_fail(path: Path) -> None:
@@ -62,17 +61,13 @@ class Cache:
             with nullcontext() if entry.exists() else claim(entry, patience=-1):
                 if entry.exists():
                     try:
-                        # The digests matter: fastText can hang on a file that was cut off.
-                        if file_name in entries.read(entry)["files"]:
-                            with suppress(OSError):
-                                os.utime(entry)
-                            return read(entry / file_name)
+                        return self._read_kept(entry, file_name, read)
                     except InputError as error:
                         logger.warning("%s; %s it again", error, self.making)
                     shutil.rmtree(entry)
-                with entries.create(entry, overwrite=True) as (staging, _):
+                with self._format.create(entry, overwrite=True) as (staging, _):
                     write_or_fail(staging / file_name)
-                    self._drop_oldest(entry.parent, entries)
+                    self._drop_oldest(entry.parent)
                     return read(staging / file_name)
         except (InputError, OSError) as error:
             if error is failure:
@@ -85,11 +80,23 @@ class Cache:
             write(Path(scratch) / file_name)
             return read(Path(scratch) / file_name)
 
-    def _drop_oldest(self, folder: Path, entries: FolderFormat) -> None:
+    @property
+    def _format(self) -> FolderFormat:
+        return FolderFormat(f"cached {self.kind}", f"{self.kind}.json", version=1)
+
+    def _read_kept(self, entry: Path, file_name: str, read: Callable[[Path], Value]) -> Value:
+        # The digests matter: fastText can hang on a file that was cut off.
+        if file_name not in self._format.read(entry)["files"]:
+            raise InputError(f"{entry} lacks {file_name}")
+        with suppress(OSError):
+            os.utime(entry)
+        return read(entry / file_name)
+
+    def _drop_oldest(self, folder: Path) -> None:
         """To make room for one more."""
         if self.most:
             with suppress(OSError):  # another process may be doing the same
-                kept = [path.parent for path in folder.glob(f"*/{entries.manifest_name}")]
+                kept = [path.parent for path in folder.glob(f"*/{self._format.manifest_name}")]
                 for entry in sorted(kept, key=os.path.getmtime, reverse=True)[self.most - 1 :]:
                     shutil.rmtree(entry)
 

@@ -103,7 +103,13 @@ class Pipeline:
         return done
 
     def requests(
-        self, texts: Sequence[str], source: int | None, target: int | None, longest: int | None
+        self,
+        texts: Sequence[str],
+        source: int | None,
+        target: int | None,
+        longest: int | None,
+        *,
+        screened: bool = True,
     ) -> list[tuple[str, list[Request]]]:
         """Without `target`, each sentence goes to the other of two styles."""
         analyser = self.rewriter.analyser
@@ -119,8 +125,10 @@ class Pipeline:
                 for each in own
             )
             documents.append((matches.text, [self._constrained(r, matches) for r in aimed]))
-        screened = self._screen([own for _, own in documents], is_predicted=source is None)
-        return [(document, own) for (document, _), own in zip(documents, screened, strict=True)]
+        if not screened:
+            return documents
+        marked = self._screen([own for _, own in documents], is_predicted=source is None)
+        return [(document, own) for (document, _), own in zip(documents, marked, strict=True)]
 
     def constrain(self, request: Request) -> Request:
         """For a request that was made from a stored sentence."""

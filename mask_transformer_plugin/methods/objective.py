@@ -23,6 +23,8 @@ class Objective:
     It holds the bare networks. Those that fairseq passes to a step may be wrapped for data parallel.
     """
 
+    bf16_on_gpu = False  # whether it trains under bf16 autocast on a GPU that has it
+
     def __init__(self, network: Any, criterion: FairseqCriterion) -> None:
         self.network, self.criterion = network, criterion
 

@@ -40,5 +40,10 @@ def cpu_uses_bf16(precision: str) -> bool:
     return has_native_bf16() if precision == "auto" else precision == "bf16"
 
 
-def training_autocast(device: torch.device, cpu_precision: str, *, amp: bool = False) -> torch.autocast:
-    return torch.autocast(device.type, enabled=cpu_uses_bf16(cpu_precision) if device.type == "cpu" else amp)
+def training_autocast(
+    device: torch.device, cpu_precision: str, *, bf16_on_gpu: bool = False
+) -> torch.autocast:
+    """For weights in 32 bits."""
+    on_cpu = device.type == "cpu"
+    enabled = cpu_uses_bf16(cpu_precision) if on_cpu else bf16_on_gpu and gpu_has_bf16(device)
+    return torch.autocast(device.type, torch.bfloat16 if enabled else None, enabled)

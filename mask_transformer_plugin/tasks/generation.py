@@ -64,10 +64,9 @@ class Generation:
         preprocessor, rows = self._preprocessor, []
         source, target = map(preprocessor.style_index, (self._cfg.source_style, self._cfg.target_style))
         self._typed = {}
-        documents = self._pipeline.requests(lines, source, target, longest=None)
+        # fairseq's own search cannot leave a sentence alone.
+        documents = self._pipeline.requests(lines, source, target, longest=None, screened=not self._is_stock)
         for line, (_, (request,)) in zip(lines, documents, strict=True):
-            if self._is_stock:  # it cannot leave a sentence alone, and so needs its masks
-                request = request._replace(skipped=None)
             masks = plain_mask_set(request, self._options.strength)
             row = masked_sentence(request, masks, preprocessor.subwords).masked_tokens(request.target)
             while not self._is_stock and self._typed.setdefault(tuple(row), (line, request))[0] != line:

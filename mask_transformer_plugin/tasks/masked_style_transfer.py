@@ -25,7 +25,7 @@ from ..methods.options import check_method_options
 from ..methods.protocol import Method, Network
 from ..methods.registry import method_of_architecture
 from ..methods.schedule import Schedule
-from ..nn.devices import cpu_uses_bf16
+from ..nn.devices import cpu_uses_bf16, training_autocast
 from ..search.candidates import Candidate
 from ..search.mask_filling import MaskFillingRewriter
 from ..search.options import PLAIN, TORCH, SearchOptions, check_engine
@@ -167,9 +167,9 @@ class MaskedStyleTransferTask(FairseqTask):
             sample = self.objective.validation_batch(sample) if "transfers" in sample else sample
             sample = sample | {"is_dummy": True}
         step = partial(criterion, model, sample, **keywords)
-        loss, sample_size, log = training_loss(
-            step, sample["target"].device, optimizer, self.cfg.cpu_precision
-        )
+        device = sample["target"].device
+        autocast = training_autocast(device, self.cfg.cpu_precision, bf16_on_gpu=self.objective.bf16_on_gpu)
+        loss, sample_size, log = training_loss(step, device, optimizer, autocast)
         optimizer.backward(loss * 0 if ignore_grad else loss)
         return loss, sample_size, log
 

@@ -14,7 +14,6 @@ from omegaconf import II
 from torch import Tensor, nn
 
 from ..methods.schedule import Phase, Schedule
-from ..nn.devices import training_autocast
 
 OPTIMIZER_NAME = "torch_adam"
 SCHEDULER_NAME = "phased"
@@ -34,14 +33,20 @@ def check_finite(what: str, tensors: Iterable[Tensor]) -> None:
 
 
 def training_loss(
-    step: Callable[[], StepResult], device: torch.device, optimizer: FairseqOptimizer, cpu_precision: str
+    step: Callable[[], StepResult],
+    device: torch.device,
+    optimizer: FairseqOptimizer,
+    autocast: torch.autocast,
 ) -> StepResult:
-    amp = isinstance(optimizer, AMPOptimizer)
-    half = isinstance(optimizer, FP16Optimizer | MemoryEfficientFP16Optimizer)
-    with training_autocast(device, "fp32" if half else cpu_precision, amp=amp):
+    """`autocast` applies unless --amp or --fp16 has chosen. Under those, fairseq skips an overflow."""
+    if isinstance(optimizer, FP16Optimizer | MemoryEfficientFP16Optimizer):
+        return step()
+    if isinstance(optimizer, AMPOptimizer):
+        with autocast if device.type == "cpu" else torch.autocast(device.type):
+            return step()
+    with autocast:
         loss, sample_size, log = step()
-    if not amp and not half:  # under those, fairseq skips an update that overflows
-        check_finite("the loss", [loss])
+    check_finite("the loss", [loss])
     return loss, sample_size, log
 
 

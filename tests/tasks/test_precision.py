@@ -19,6 +19,8 @@ from torch.nn.utils import parameters_to_vector
 
 from mask_transformer_plugin import InputError, StyleTransfer
 from mask_transformer_plugin.inference.model_folder import load_model
+from mask_transformer_plugin.methods.editor.objective import EditorObjective
+from mask_transformer_plugin.methods.objective import Objective
 from mask_transformer_plugin.nn import devices
 
 VARIABLE = "MASK_TRANSFORMER_CPU_PRECISION"
@@ -45,6 +47,15 @@ def test_auto_follows_the_cpu_and_then_the_environment_and_a_flag_wins(monkeypat
     monkeypatch.setenv(VARIABLE, "half")
     with pytest.raises(InputError, match=f"{VARIABLE} must be auto, fp32 or bf16; got 'half'"):
         devices.cpu_uses_bf16("auto")
+
+
+@pytest.mark.parametrize("has_bf16", [False, True])
+@pytest.mark.parametrize(("objective", "wants_bf16"), [(Objective, False), (EditorObjective, True)])
+def test_on_a_gpu_the_editor_alone_trains_in_bf16(monkeypatch, has_bf16, objective, wants_bf16):
+    monkeypatch.setattr(devices, "gpu_has_bf16", lambda device: has_bf16)
+    monkeypatch.setattr(torch, "autocast", lambda device, dtype, enabled: enabled and (device, dtype))
+    chosen = devices.training_autocast(torch.device("cuda"), "bf16", bf16_on_gpu=objective.bf16_on_gpu)
+    assert chosen == (("cuda", torch.bfloat16) if has_bf16 and wants_bf16 else False)
 
 
 @pytest.mark.parametrize(

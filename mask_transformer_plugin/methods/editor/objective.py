@@ -10,7 +10,6 @@ from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from ...data.datasets import Batch
-from ...nn.devices import gpu_has_bf16
 from ...text.form import as_prose
 from ...text.subwords import Subwords
 from ..objective import Log, Objective, StyleTransferCriterion
@@ -39,12 +38,6 @@ def edit_loss(logits: Tensor, labels: Tensor) -> Tensor:
 
 class EditorCriterion(StyleTransferCriterion):
     def forward(self, model: Any, sample: Batch) -> tuple[Tensor, int, Log]:
-        device = sample["tokens"].device
-        # fairseq's --fp16 and --amp choose their own precision.
-        is_fp32 = next(model.parameters()).dtype == torch.float and not torch.is_autocast_enabled(device.type)
-        if is_fp32 and gpu_has_bf16(device):
-            with torch.autocast(device.type, torch.bfloat16):
-                return self._loss(model, sample)
         # On a CPU, the gradient of torch's fused attention in bf16 would take a quarter of an update.
         with sdpa_kernel(SDPBackend.MATH) if sample["tokens"].is_cpu else nullcontext():
             return self._loss(model, sample)
@@ -70,6 +63,8 @@ class EditorCriterion(StyleTransferCriterion):
 
 
 class EditorObjective(Objective):
+    bf16_on_gpu = True
+
     def __init__(self, network: Editor, criterion: EditorCriterion, subwords: Subwords) -> None:
         super().__init__(network, criterion)
         self._subwords = subwords

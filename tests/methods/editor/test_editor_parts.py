@@ -14,7 +14,7 @@ from mask_transformer_plugin.data.prepared import PreparedFolder
 from mask_transformer_plugin.errors import InputError
 from mask_transformer_plugin.inference.model_folder import find_model, load_model
 from mask_transformer_plugin.methods.editor import beam_search as searching
-from mask_transformer_plugin.methods.editor import mining, objective
+from mask_transformer_plugin.methods.editor import mining
 from mask_transformer_plugin.methods.editor.backbone import Tokens, load_backbone
 from mask_transformer_plugin.methods.editor.beam_search import Query, beam_search
 from mask_transformer_plugin.methods.editor.dataset import (
@@ -30,6 +30,7 @@ from mask_transformer_plugin.methods.editor.mining import Mined, select_pairs
 from mask_transformer_plugin.methods.editor.network import Editor, EditorConfig
 from mask_transformer_plugin.methods.editor.objective import EditorCriterion, edit_loss, rewriting_loss
 from mask_transformer_plugin.methods.editor.scorer import EncoderScorer
+from mask_transformer_plugin.nn.devices import training_autocast
 from mask_transformer_plugin.text.form import TextForm, as_prose
 
 KINDS = ["bart", "t5", "mbart", "mt5"]
@@ -97,16 +98,15 @@ def test_the_criterion_sums_its_three_losses(backbone, kind):
     assert loss.item() == pytest.approx(rewriting + (2 * 2 + 2 * 3 + 5) * math.log(2), rel=1e-4)
 
 
-@pytest.mark.parametrize(("has_bf16", "precision"), [(False, torch.float), (True, torch.bfloat16)])
-def test_the_criterion_uses_bf16_on_a_gpu_that_has_it(backbone, monkeypatch, has_bf16, precision):
-    monkeypatch.setattr(objective, "gpu_has_bf16", lambda device: has_bf16)
+def test_the_criterion_gives_a_32_bit_loss_under_bf16(backbone):
     network, seen = random_editor(backbone()), set()
     network.backbone.get_encoder().layers[0].fc1.base_layer.register_forward_hook(
         lambda layer, inputs, output: seen.add(output.dtype)
     )
     batch = collate([Example(Rewrite([10, 11], [12, 13], 0, 1), None)], network.tokens, 2)
-    loss, _, _ = EditorCriterion(SimpleNamespace())(network, batch)
-    assert seen == {precision} and loss.dtype == torch.float and loss.isfinite()
+    with training_autocast(network.device, "bf16"):
+        loss, _, _ = EditorCriterion(SimpleNamespace())(network, batch)
+    assert seen == {torch.bfloat16} and loss.dtype == torch.float and loss.isfinite()
 
 
 def test_a_batch_labels_replaced_tokens_and_the_token_after_an_insertion(backbone):
