@@ -77,7 +77,7 @@ def log_probabilities(network, rewrites):
     step = network.decoding(states, present, torch.tensor([each[2] for each in rewrites]))
     previous, chances = torch.tensor([tokens.decoder_opening] * len(rows)), []
     for written in pad_tokens(outputs, tokens.padding).unbind(dim=1):
-        chances.append(step(previous, rows, rows).log_softmax(dim=1)[rows, written])
+        chances.append(step(previous, rows, rows).of_paths(rows).log_softmax(dim=1)[rows, written])
         previous = written.unsqueeze(1)
     return (torch.stack(chances, dim=1) * attention_mask(outputs)).sum(dim=1).tolist()
 

@@ -76,7 +76,7 @@ class StyleTransfer:
         A higher `strength`, from 0 to 1, changes the style more surely and keeps less.
         Words, phrases and /patterns/ in `keep` survive, and those in `add` are always masked. Those in
         `ban` are no markers, and are never written. With `marked`, a text that has [[double brackets]] is
-        masked there alone. `beam` is the search's width: by default 1 for plain decoding and 5 for guided.
+        masked there alone. `beam` is the search's width: by default 1 for plain decoding, up to 5 for guided.
         A text comes back unchanged, with the status "failed", if no rewrite of it reaches `min_quality`.
         A missing value (None, NaN or pandas's NA) passes through. `progress` shows a bar on standard error.
         """

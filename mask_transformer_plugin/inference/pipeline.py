@@ -197,6 +197,7 @@ class Pipeline:
         settled = [[each for each in own[:1] if (each.quality or 0) >= rewriter.good_enough] for own in found]
         places = [at for at, own in enumerate(settled) if not own or options.nbest > 1]
         again = [requests[at] for at in places]
+        options = replace(options, beam=options.beam or rewriter.guided_beam)
         wanted = max(options.nbest, reranker.candidates_wanted(options))
         searched = reranker(again, rewriter(again, replace(options, nbest=wanted)), options)
         for at, own in zip(places, searched, strict=True):

@@ -39,7 +39,8 @@ class Int8Linear(nn.Module):
 
     @torch.no_grad()
     def forward(self, inputs: Tensor) -> Tensor:
-        scales = inputs.abs().amax(dim=-1, keepdim=True).clamp_(min=1e-12)  # [..., 1]
+        lowest, highest = inputs.amin(dim=-1, keepdim=True), inputs.amax(dim=-1, keepdim=True)  # [..., 1]
+        scales = torch.maximum(highest, -lowest).clamp_(min=1e-12)
         products = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32(
             inputs / scales, 1 / _INPUT_LEVELS, _INPUT_ZERO, self._packed
         )

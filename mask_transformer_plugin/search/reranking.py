@@ -14,7 +14,7 @@ from operator import eq
 
 import numpy as np
 
-from ..scoring.protocols import CandidateScores, Keys, Scorers
+from ..scoring.protocols import CandidateScores, Keys, MeaningScorer, Scorers
 from ..scoring.substitutions import differences
 from ..text.words import is_symbol
 from .candidates import Candidate, Request
@@ -92,8 +92,29 @@ def repeated_words(source: Sequence[str], output: Sequence[str]) -> int:
     return sum(count > max(1, before[key]) and not is_symbol(key) for key, count in Counter(output).items())
 
 
+def wording_features(cases: Cases, meaning: MeaningScorer) -> list[Features]:
+    """What comparing each candidate's words with its source's shows."""
+    overlaps = meaning.compare([request for request, _ in cases], [candidate for _, candidate in cases])
+    return [
+        _counts(request.keys, candidate.keys) | {"overlap": overlap}
+        for (request, candidate), overlap in zip(cases, overlaps, strict=True)
+    ]
+
+
+def _counts(source: Keys, output: Keys) -> Features:
+    raw = {
+        "words_lost": len(set(source).difference(output)),
+        "words_added": len(set(output).difference(source)),
+        "edits": len(list(differences(source, output))),
+        "length": len(source),
+        "repetitions": max(0, repetitions(output) - repetitions(source)),
+        "repeated_words": repeated_words(source, output),
+    }
+    return {name: squashed(value) for name, value in raw.items()}
+
+
 def corpus_features(cases: Cases, scorers: Scorers) -> list[Features]:
-    """What the corpus's own language model and word counts say of each candidate."""
+    """Those of the wording, and what the corpus's own language model and word counts say."""
     requests, candidates = [request for request, _ in cases], [candidate for _, candidate in cases]
     texts: list[Request | Candidate] = [*requests, *candidates]
     unread = {each.keys: each for each in texts if not each.scores}
@@ -101,9 +122,8 @@ def corpus_features(cases: Cases, scorers: Scorers) -> list[Features]:
     scores = [each.scores or read[each.keys] for each in texts]
     tables = cache(partial(FeatureTable, scorers.statistics))
     return [
-        _features(requests[at], candidates[at], scores[at], scores[len(cases) + at], tables)
-        | {"overlap": overlap}
-        for at, overlap in enumerate(scorers.meaning.compare(requests, candidates))
+        _features(requests[at], candidates[at], scores[at], scores[len(cases) + at], tables) | wording
+        for at, wording in enumerate(wording_features(cases, scorers.meaning))
     ]
 
 
@@ -133,12 +153,6 @@ def _features(
         "worst_word_change": min(new_fluency) - min(old_fluency),
         "content_lost": sum(words[key].content for key in lost),
         "content_added": sum(words[key].content for key in new),
-        "words_lost": len(lost),
-        "words_added": len(new),
-        "edits": len(list(differences(request.keys, keys))),
-        "length": len(request.keys),
-        "repetitions": max(0, repetitions(keys) - repetitions(request.keys)),
-        "repeated_words": repeated_words(request.keys, keys),
     }
     features = {name: squashed(value) for name, value in raw.items()}
     return features | {"similarity": max((similarity(old, key) for old in lost for key in new), default=0)}

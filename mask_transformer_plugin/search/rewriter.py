@@ -33,6 +33,7 @@ class Rewriter(Protocol):
     longest_sentence: int | None = None  # in words, if it can read longer ones than its corpus has
     characters_at_once: int | None = None  # the most in a `batch`, which bounds its memory
     copies_unknown_words: bool = False  # if so, rare words and ratings need no protection
+    guided_beam: int | None = None  # its own default, if it has one
     good_enough: float = 1.0  # the quality at which a quick candidate makes the full search needless
 
     def __call__(self, requests: Sequence[Request], options: SearchOptions) -> list[list[Candidate]]:

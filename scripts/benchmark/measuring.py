@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from mask_transformer_plugin.files.storage import write_text
 Row = dict[str, Any]
 STYLES = {"neg": "pos", "pos": "neg"}  # each source style's target
 _SECONDS_BETWEEN_LOOKS = 0.25
+_LOOKS_BETWEEN_SHARINGS = 8  # counting shared pages stalls the processes that are being timed
 
 
 @dataclass
@@ -37,14 +39,17 @@ def watched(command: Sequence[object], **pipes: Any) -> Iterator[tuple[subproces
     run, started, ended = Run(), time.monotonic(), threading.Event()
 
     def watch(process: psutil.Process) -> None:
-        while not ended.wait(_SECONDS_BETWEEN_LOOKS):
+        for look in count():
+            if ended.wait(_SECONDS_BETWEEN_LOOKS):
+                return
             with suppress(psutil.Error):
                 own = process.memory_info()
                 run.own_megabytes = max(run.own_megabytes, (own.rss - own.shared) / 1e6)
                 family = [process, *process.children(recursive=True)]
-                # Sharing out the pages is slow, so it is done only where something can be shared.
                 sizes = [each.memory_info().rss for each in family]
                 if sum(size > 100e6 for size in sizes) > 1 and sum(sizes) / 1e6 > run.megabytes:
+                    if look % _LOOKS_BETWEEN_SHARINGS:
+                        continue
                     sizes = [each.memory_full_info().pss for each in family]
                 run.megabytes = max(run.megabytes, sum(sizes) / 1e6)
 

@@ -125,6 +125,17 @@ def test_a_good_quick_candidate_spares_the_full_search(rewriter_of, quality, opt
     assert transfer(rewriter, **options).text == OUTPUTS[wanted]
 
 
+@pytest.mark.parametrize(("options", "width"), [({}, 4), ({"beam": 7}, 7)])
+def test_a_method_s_own_beam_is_only_a_default(rewriter_of, monkeypatch, options, width):
+    rewriter, seen = QuickFirst(rewriter_of([]).analyser, 0.1), []
+    rewriter.guided_beam = 4
+    monkeypatch.setattr(
+        QuickFirst, "__call__", lambda self, requests, given: seen.append(given.width) or [[]]
+    )
+    transfer(rewriter, **options)
+    assert seen == [width]
+
+
 def test_alternatives_come_from_the_full_search(rewriter_of):
     best = transfer(QuickFirst(rewriter_of([]).analyser, 0.9), nbest=2)
     assert [each.text for each in best.alternatives] == [OUTPUTS[2]]

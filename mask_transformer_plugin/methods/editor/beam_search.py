@@ -12,9 +12,9 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from ...nn.batching import attention_mask
-from ...nn.top_tokens import top_tokens
 from ...search.mask_filling import Hypothesis
 from .network import EditorNetwork
+from .next_tokens import next_tokens
 from .scorer import Encoded
 
 _HOPELESS = 5.0  # nats below a sentence's best path
@@ -61,18 +61,12 @@ def beam_search(
         owners, parents = torch.tensor(
             [(path.owner, path.parent) for path in paths], device=device
         ).T.contiguous()
-        scores = step(previous, owners, parents).float().log_softmax(dim=-1)
         own_tokens, own_costs = charged[owners], costs[owners]
-        scores.scatter_add_(1, own_tokens, -own_costs)
         if not paths[0].tokens:
-            scores[:, tokens.end] = -math.inf
-        values, chosen = top_tokens(scores, beam)
-        # The costs are put back, which is quicker than keeping a copy of the whole vocabulary's chances.
-        chances = values + own_costs.unsqueeze(1).where(
-            chosen.unsqueeze(2) == own_tokens.unsqueeze(1), 0
-        ).sum(2)
+            own_costs[own_tokens == tokens.end] = math.inf
+        choices = next_tokens(step(previous, owners, parents), own_tokens, own_costs, beam)
         grown: dict[int, list[_Path]] = {}
-        steps = zip(paths, values.tolist(), chances.tolist(), chosen.tolist(), strict=True)
+        steps = zip(paths, *(each.tolist() for each in choices), strict=True)
         for row, (path, *options) in enumerate(steps):
             grown.setdefault(path.owner, []).extend(
                 _Path(
@@ -102,13 +96,13 @@ def _survivors(grown: list[_Path], finished: list[_Path], beam: int, end: int) -
 
 
 def _costs(network: EditorNetwork, queries: Sequence[Query], copy_cost: float) -> tuple[Tensor, Tensor]:
-    """The tokens that cost something, and their costs, each [queries, tokens].
+    """The tokens that can be copied or that cost something, and their costs, each [queries, tokens].
 
     A token that occurs twice costs what its cheaper place does.
     """
     rows = []
     for query in queries:
-        own: dict[int, float] = {}
+        own = {network.tokens.end: 0.0}
         chances = query.source.must_change(query.target).tolist()
         for token, chance in zip(query.source.tokens, chances, strict=False):
             own[token] = min(own.get(token, math.inf), copy_cost * chance)

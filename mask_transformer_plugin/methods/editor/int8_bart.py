@@ -15,8 +15,10 @@ from torch.nn import functional
 from ...nn.int8 import Int8Linear, quantized
 from .backbone import StoredTokens
 from .network import DecodingStep, Editor, EditorConfig, Reading, read_heads
+from .next_tokens import Logits, Shortlist
 
-CONVERSION_VERSION = 1
+CONVERSION_VERSION = 2
+_COMMON_TOKENS = 4096  # a subword vocabulary begins with its commonest
 
 
 @torch.no_grad()
@@ -62,6 +64,7 @@ def convert(network: Editor) -> dict[str, Any] | None:
         "encoder": stack_of(encoder),
         "decoder": stack_of(decoder),
         "output": quantized(backbone.lm_head.weight[:size], backbone.final_logits_bias[0, :size]),
+        "is_tied": torch.equal(backbone.lm_head.weight[:size], embeddings),
         "styles": network.style_embeddings(torch.arange(len(network.config.styles))),
         "heads": (plain(network.style_head), plain(network.edit_head)),
     }
@@ -105,9 +108,35 @@ def _attend(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor | None =
     return (weights @ values).transpose(1, 2).flatten(2)
 
 
+def _extended(written: Tensor, parents: Tensor, step: Tensor) -> Tensor:
+    """The parents' rows of written [steps, 2, paths, ...], and then step [2, paths, ...], in one copy."""
+    longer = step.new_empty(len(written) + 1, *step.shape)
+    torch.index_select(written, 2, parents, out=longer[:-1])
+    longer[-1] = step
+    return longer
+
+
 def _padding_bias(present: Tensor) -> Tensor:
     """[batch, length] -> [batch, 1, 1, length]."""
     return torch.where(present.bool(), 0.0, -math.inf)[:, None, None]
+
+
+class _Output:
+    def __init__(self, weights: tuple[Tensor, ...], embeddings: Tensor, is_tied: bool) -> None:
+        """A shortlist takes single tokens' weights from the embeddings, so the layer must share those."""
+        self._whole, self._embeddings, self._bias = Int8Linear(*weights), embeddings, weights[-1]
+        has_shortlist = is_tied and len(embeddings) > _COMMON_TOKENS
+        self._common = Int8Linear(*(each[:_COMMON_TOKENS] for each in weights)) if has_shortlist else None
+
+    def __call__(self, hidden: Tensor) -> Logits:
+        """hidden [paths, dim]."""
+
+        def of_tokens(tokens: Tensor) -> Tensor:
+            weights = functional.embedding(tokens, self._embeddings).float()  # [paths, tokens, dim]
+            return weights.mul_(hidden.unsqueeze(1)).sum(dim=2) + self._bias[tokens]
+
+        shortlist = Shortlist(self._common.forward(hidden), of_tokens) if self._common else None
+        return Logits(lambda rows: self._whole.forward(hidden[rows]), shortlist)
 
 
 class Int8Bart:
@@ -119,7 +148,7 @@ class Int8Bart:
         """It takes `stored` apart, so that each weight is freed once it is packed."""
         self.config, self.tokens = EditorConfig(**stored["config"]), StoredTokens(stored["tokens"])
         self._embeddings, self._styles, self._heads = stored["embeddings"], stored["styles"], stored["heads"]
-        self._output = Int8Linear(*stored.pop("output"))
+        self._output = _Output(stored.pop("output"), self._embeddings, stored["is_tied"])
         self._encoder, self._decoder = _Stack(stored["encoder"]), _Stack(stored["decoder"])
 
     def read(self, tokens: Tensor, present: Tensor) -> Reading:
@@ -133,21 +162,21 @@ class Int8Bart:
     def decoding(self, states: Tensor, present: Tensor, targets: Tensor) -> DecodingStep:
         layers, bias = self._decoder.layers, _padding_bias(present)
         sources = [layer.split("source", states).contiguous() for layer in layers]
-        written: list[Tensor] = []  # each layer's keys and values, [2, paths, heads, steps, dim / heads]
+        written: list[Tensor] = []  # each layer's keys and values, [steps, 2, paths, heads, dim / heads]
 
         def advance(tokens: Tensor, owners: Tensor, parents: Tensor) -> Tensor:
             embedded = (self._embeddings[tokens] + self._styles[targets[owners]]).unsqueeze(1)
-            hidden = self._decoder.start(embedded, written[0].size(3) if written else 0)  # [paths, 1, dim]
+            hidden = self._decoder.start(embedded, len(written[0]) if written else 0)  # [paths, 1, dim]
             # A sentence's paths attend to its source together, as the tokens of one text would.
             slots = torch.arange(len(owners)) - torch.searchsorted(owners, owners)
             width = int(slots.max()) + 1
             for at, layer in enumerate(layers):
                 own = layer.split("own", hidden)
                 if at < len(written):
-                    written[at] = torch.cat([written[at].index_select(1, parents), own[1:]], dim=3)
+                    written[at] = _extended(written[at], parents, own[1:, :, :, 0])
                 else:
-                    written.append(own[1:])
-                hidden = layer.add("own_out", hidden, _attend(own[0], *written[at]))
+                    written.append(own[None, 1:, :, :, 0])
+                hidden = layer.add("own_out", hidden, _attend(own[0], *written[at].permute(1, 2, 3, 0, 4)))
                 queries = layer.split("query", hidden)[0, :, :, 0]  # [paths, heads, dim / heads]
                 grouped = queries.new_zeros(len(states), queries.size(1), width, queries.size(2))
                 grouped[owners, :, slots] = queries
@@ -156,9 +185,9 @@ class Int8Bart:
                 hidden = layer.feed_forward(layer.add("source_out", hidden, attended))
             return hidden[:, 0]
 
-        def step(previous: Tensor, owners: Tensor, parents: Tensor) -> Tensor:
+        def step(previous: Tensor, owners: Tensor, parents: Tensor) -> Logits:
             for tokens in previous.unbind(dim=1):
                 hidden, parents = advance(tokens, owners, parents), torch.arange(len(owners))
-            return self._output.forward(hidden)
+            return self._output(hidden)
 
         return step

@@ -19,6 +19,7 @@ from ..exported import exported_config, with_exported_weights
 from ..options import flag_of
 from . import DESCRIPTION, NETWORK_FLAGS
 from .backbone import Tokens, digest_of, import_needed, load_backbone
+from .next_tokens import Logits
 
 BACKBONE_FOLDER = "backbone"  # in a self-contained model folder
 # Adam moves every weight at the same pace, and a style's vector must grow to an embedding's size early.
@@ -43,8 +44,8 @@ class Reading(NamedTuple):
 
 
 # From the paths' newest tokens [paths, steps], their sentences [paths] in rising order, and their rows in the
-# step before [paths], the logits of their next tokens [paths, vocabulary].
-DecodingStep = Callable[[Tensor, Tensor, Tensor], Tensor]
+# step before [paths], the logits of their next tokens.
+DecodingStep = Callable[[Tensor, Tensor, Tensor], Logits]
 Head = tuple[Tensor, Tensor]  # a linear layer's weight and bias
 
 
@@ -151,12 +152,12 @@ class Editor(BaseFairseqModel):
     def decoding(self, states: Tensor, present: Tensor, targets: Tensor) -> DecodingStep:
         cache = None
 
-        def step(previous: Tensor, owners: Tensor, parents: Tensor) -> Tensor:
+        def step(previous: Tensor, owners: Tensor, parents: Tensor) -> Logits:
             nonlocal cache
             if cache is not None:
                 cache.reorder_cache(parents)
             logits, cache = self(previous, states[owners], present[owners], targets[owners], cache)
-            return logits[:, -1, : self.tokens.size]
+            return Logits(lambda rows: logits[rows, -1, : self.tokens.size])
 
         return step
 

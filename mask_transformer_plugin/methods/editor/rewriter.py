@@ -22,7 +22,7 @@ from .beam_search import Query, beam_search
 from .network import EditorNetwork
 from .scorer import Encoded, EncoderScorer, editor_features
 
-_TOKENS_PER_BATCH = 1280  # over all paths
+_TOKENS_PER_BATCH = 2048  # over all paths
 _COPY_COST = 4.0  # nats at strength 1, for copying a token that surely must change
 _REQUIRED_COST = 20.0  # for copying a word that the user wants changed
 _BEAM_UNDER_CONSTRAINTS = 5  # at least, so that some path is likely to meet them
@@ -31,15 +31,14 @@ _BEAM_UNDER_CONSTRAINTS = 5  # at least, so that some path is likely to meet the
 class EditorRewriter(Rewriter):
     longest_sentence = 64
     copies_unknown_words = True
-    good_enough = 0.5
+    guided_beam, good_enough = 4, 0.5
     characters_at_once = 16_000  # the encoder's states for these and their candidates take about 60 MB
 
     def __init__(self, network: EditorNetwork, analyser: Analyser) -> None:
         self.network, self._encoder = network, (encoder := EncoderScorer(network))
         self.analyser = replace(analyser, scorers=replace(analyser.scorers, style=encoder))
-        self._estimator = AcceptanceEstimator(
-            partial(editor_features, encoder=encoder, corpus=analyser.scorers), "editor"
-        )
+        features = partial(editor_features, encoder=encoder, meaning=analyser.scorers.meaning)
+        self._estimator = AcceptanceEstimator(features, "editor")
         self.reranker = self._estimator
         # The editor chooses case, numbers and articles itself.
         self._prose = replace(

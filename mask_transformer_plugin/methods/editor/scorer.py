@@ -10,9 +10,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from ...nn.batching import attention_mask, map_by_length, pad_tokens
-from ...scoring.protocols import Scorers, Text, log_odds
+from ...scoring.protocols import MeaningScorer, Text, log_odds
 from ...search.candidates import Candidate, Request
-from ...search.reranking import Cases, Features, corpus_features, squashed
+from ...search.reranking import Cases, Features, squashed, wording_features
 from ...text.form import as_prose
 from .dataset import changed, differences
 from .network import EditorNetwork
@@ -70,11 +70,8 @@ class EncoderScorer:
             yield Encoded(list(row), states[at, : len(framed[at])], chances[at], own)
 
 
-def editor_features(cases: Cases, encoder: EncoderScorer, corpus: Scorers) -> list[Features]:
-    # Their stored scores have the encoder's style, and these features want the ranker's.
-    found = corpus_features(
-        [(old._replace(scores=None), new._replace(scores=None)) for old, new in cases], corpus
-    )
+def editor_features(cases: Cases, encoder: EncoderScorer, meaning: MeaningScorer) -> list[Features]:
+    found = wording_features(cases, meaning)
     sources, outputs = encoder.score([old for old, _ in cases]), encoder.score([new for _, new in cases])
     return [
         features | _network_features(*case, source, output)

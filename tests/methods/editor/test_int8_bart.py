@@ -61,6 +61,24 @@ def test_apart_from_rounding_it_finds_what_transformers_finds(backbone, monkeypa
         assert [each.score for each in ours] == pytest.approx([each.score for each in theirs], abs=1e-3)
 
 
+@pytest.mark.parametrize("is_tied", [True, False])
+@torch.no_grad()
+def test_a_shortlist_has_the_output_layer_s_own_logits(backbone, monkeypatch, is_tied):
+    monkeypatch.setattr(int8_bart, "_COMMON_TOKENS", 20)
+    stock, row = random_editor(backbone()), torch.tensor([0])
+    stock.backbone.final_logits_bias.normal_()
+    if not is_tied:
+        stock.backbone.lm_head.weight = torch.nn.Parameter(-stock.backbone.lm_head.weight)
+    network, tokens = Int8Bart(convert(stock)), torch.tensor([[0, 10, 31, 2]])
+    step = network.decoding(network.read(tokens, present := torch.ones_like(tokens)).states, present, row)
+    whole, shortlist = step(tokens[:, :2], row, row)
+    assert bool(shortlist) == is_tied
+    if is_tied:
+        assert torch.equal(shortlist.common, whole(row)[:, :20])
+        error = shortlist.of_tokens(tokens) - whole(row).gather(1, tokens)
+        assert error.abs().max() < 0.05 * whole(row).std()  # that of rounding to seven bits
+
+
 def test_its_tokenizer_agrees_with_that_of_transformers(backbone):
     stock = random_editor(backbone())
     ours = Int8Bart(convert(stock)).tokens
