@@ -11,7 +11,7 @@ show() { # MODEL FROM TO, with sentences on standard input
   mask-transformer transfer --model "$1" --from "$2" --to "$3" --json |
     python -c 'import json, sys
 for line in sys.stdin:
-    print("\n  in:     {source}\n  masked: {masked}\n  out:    {text}".format(**json.loads(line)))'
+    print("\n  in:      {source}\n  masked:  {masked}\n  out:     {text}\n  quality: {quality:.2f}".format(**json.loads(line)))'
 }
 
 examples() {

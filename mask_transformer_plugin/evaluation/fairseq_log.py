@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from ..corpus.directions import Direction
 from ..errors import InputError
+from ..text.words import join_words, split_words
 from .benchmark import Benchmark, direction_name, list_numbers
 from .tokens import composed
 
@@ -34,7 +35,7 @@ def read_fairseq_log(lines: Iterable[str], name: str, benchmark: Benchmark) -> d
         if index >= len(sources):
             raise InputError(f"{where}: id {index}, but the ids end at {len(sources) - 1}; {advice}")
         if kind == "T":
-            if composed(text).split() != composed(sources[index]).split():
+            if not _is_stored_form(text, sources[index]):
                 raise InputError(f"{where}: the source is {text!r}, not {sources[index]!r}; {advice}")
             if checked.setdefault(index, number) != number:
                 raise InputError(
@@ -55,6 +56,12 @@ def read_fairseq_log(lines: Iterable[str], name: str, benchmark: Benchmark) -> d
     if unchecked := len(outputs.keys() - checked.keys()):
         logger.warning("%s: %d outputs have no T- line to check against the corpus", name, unchecked)
     return _by_direction(outputs, name, benchmark)
+
+
+def _is_stored_form(printed: str, source: str) -> bool:
+    """A prepared folder holds a sentence without its markup."""
+    forms = (source, join_words(split_words(source)))
+    return composed(printed).split() in (composed(each).split() for each in forms)
 
 
 def _by_direction(outputs: dict[int, str], name: str, benchmark: Benchmark) -> dict[Direction, list[str]]:

@@ -6,17 +6,19 @@ import subprocess
 import threading
 import time
 from pathlib import Path
+from statistics import mean
 
 import torch
-from measuring import STYLES, Row, as_prose, quality, run_command, timed, watched
+from measuring import STYLES, Row, as_prose, run_command, timed, watched
 from paper_models import STOCK_TASK
 
 from mask_transformer_plugin.data.prepared import PreparedFolder
 from mask_transformer_plugin.data.vocabulary import PlainText
 from mask_transformer_plugin.files.input_file import read_lines
 from mask_transformer_plugin.files.storage import write_json
+from mask_transformer_plugin.text.words import plain_words
 
-_REPEATS = 3
+_REPEATS, _WARMING = 3, 256
 _GREEDY = "--gen-subset valid --beam 1 --max-tokens 4096 --max-len-a 2 --max-len-b 10 --num-workers 0 --cpu"
 _ENGINE = ["--engine", "ctranslate2"]
 
@@ -33,19 +35,14 @@ def measure_decoding(corpus: Path, out: Path) -> dict[str, Row]:
         "plain": ["--decoding", "plain"],
         "plain, `--engine ctranslate2`": ["--decoding", "plain", *_ENGINE],
         "guided": [],
-        "guided, `--beam 3`": ["--beam", "3"],
     }.items():
         rows[name] = _through_the_command(model, prose, options)
     write_json(out / "input.json", [[text, *pair] for pair in STYLES.items() for text in prose[pair[0]]])
     for engine in ("torch", "ctranslate2"):
         rows[f"{engine} latency"] = timed("ours", model, out / "input.json", engine, "plain")
-    for name, row in rows.items():
-        if "outputs" in row:
-            # The scorer's references are the corpus's own lines.
-            outputs = {
-                s: [re.sub(r"\b12\b", "_num_", line) for line in own] for s, own in row.pop("outputs").items()
-            }
-            row |= quality(corpus, out / "outputs" / name, outputs)
+    for row in rows.values():
+        if outputs := row.pop("outputs", None):
+            row["words"] = mean(len(plain_words(line)) for own in outputs.values() for line in own)
     return rows
 
 
@@ -84,10 +81,10 @@ def _through_the_command(model: str, prose: dict[str, list[str]], options: list[
     for source, lines in prose.items():
         command = ["mask-transformer", "transfer", "--model", model, "--from", source, "--to", STYLES[source]]
         with watched([*command, *options], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as (process, run):
-            outputs[source] = _answers(process, lines)
+            _answers(process, lines[:_WARMING])
             for turn in range(_REPEATS):
                 started = time.perf_counter()
-                _answers(process, lines)
+                outputs[source] = _answers(process, lines)
                 seconds[turn] += time.perf_counter() - started
         megabytes = max(megabytes, run.megabytes)
     count = sum(map(len, prose.values()))

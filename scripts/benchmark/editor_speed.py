@@ -2,7 +2,7 @@
 
 import subprocess
 import sys
-from itertools import cycle, islice
+from itertools import chain, islice
 from pathlib import Path
 
 import torch
@@ -13,8 +13,9 @@ from mask_transformer_plugin.files.storage import write_json, write_text
 from mask_transformer_plugin.inference.model_folder import find_model, load_model
 
 _SOURCE, _TARGET = "neg", "pos"  # the harder direction
-_SENTENCES, _FEWEST_WORDS, _LONG_RUN = 1000, 7, 20_000
-_TRANSFER = ["mask-transformer", "transfer", "--model", "sentiment", "--from", _SOURCE, "--to", _TARGET]
+_SENTENCES, _FEWEST_WORDS = 1000, 7
+_MEMORY_AFTER = (1000, 5000, 10_000, 20_000)  # lines
+_TRANSFER = ["mask-transformer", "transfer", "--model", "sentiment"]
 _SETTINGS = {
     "slowest": ["--engine", "torch", "--beam", "10"],
     "default": [],
@@ -31,7 +32,8 @@ def measure_editor(corpus: Path, out: Path) -> dict[str, Row]:
     write_text(folder / "corpus" / f"valid.{_TARGET}.txt", "Great.\n")
     _write_for_transformers(stock := folder / "stock")
     commands = {"transformers": [sys.executable, Path(__file__).with_name("transformers_rival.py"), stock]}
-    commands |= {setting: [*_TRANSFER, *options] for setting, options in _SETTINGS.items()}
+    direction = ["--from", _SOURCE, "--to", _TARGET]
+    commands |= {setting: [*_TRANSFER, *direction, *options] for setting, options in _SETTINGS.items()}
     rows = {}
     for system, command in commands.items():
         run = _filtering(command, sources)
@@ -44,12 +46,15 @@ def measure_editor(corpus: Path, out: Path) -> dict[str, Row]:
 
 
 def measure_editor_memory(corpus: Path, out: Path) -> dict[str, Row]:
-    """Of one process. A number in each line keeps the lines distinct."""
-    prose, rows = list(map(as_prose, read_lines(corpus / f"valid.{_SOURCE}.txt"))), {}
-    for count in (_SENTENCES, _LONG_RUN):
-        lines = (f"{at}. {text}\n" for at, text in enumerate(islice(cycle(prose), count)))
-        write_text(path := out / "editor" / "lines.txt", "".join(lines))
-        rows[str(count)] = {"megabytes": _filtering([*_TRANSFER, "--workers", 1], path).megabytes}
+    """One process's peak so far, on reviews of both styles."""
+    styles = (dict.fromkeys(read_lines(corpus / f"train.{style}.txt")) for style in (_SOURCE, _TARGET))
+    mixed = islice(chain.from_iterable(zip(*styles, strict=False)), _MEMORY_AFTER[-1])
+    write_text(path := out / "editor" / "lines.txt", "".join(f"{as_prose(line)}\n" for line in mixed))
+    command, rows = [*_TRANSFER, "--to", _SOURCE, "--workers", 1], {}
+    with path.open() as file, watched(command, stdin=file, stdout=subprocess.PIPE) as (process, run):
+        for count, _ in enumerate(process.stdout, 1):
+            if count in _MEMORY_AFTER:
+                rows[str(count)] = {"megabytes": run.megabytes}
     return rows
 
 

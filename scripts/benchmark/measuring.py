@@ -16,8 +16,6 @@ from typing import Any
 
 import psutil
 
-from mask_transformer_plugin.files.storage import write_text
-
 Row = dict[str, Any]
 STYLES = {"neg": "pos", "pos": "neg"}  # each source style's target
 _SECONDS_BETWEEN_LOOKS = 0.25
@@ -79,12 +77,3 @@ def timed(*arguments: object) -> Row:
 def as_prose(line: str) -> str:
     """A line of the tokenised corpus as a person would type it."""
     return re.sub(r" (?=[.,!?;:]|n't|'\w)", "", line).replace("_num_", "12").capitalize()
-
-
-def quality(corpus: Path, folder: Path, outputs: dict[str, list[str]]) -> Row:
-    """`outputs` are those of the valid split, by source style."""
-    for style, lines in outputs.items():
-        write_text(folder / f"valid.{style}.txt", "".join(f"{line}\n" for line in lines))
-    scoring = ["evaluate", "--data", corpus, "--split", "valid", "--resamples", 0, "--no-joint"]
-    scores = json.loads(run_command("mask-transformer", *scoring, "--json", folder).output)
-    return {name: scores[name] for name in ("acc", "self_bleu")}

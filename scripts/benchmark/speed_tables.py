@@ -49,7 +49,7 @@ def _editor_latency(rows: dict[str, Row]) -> Table:
 
 
 def _editor_memory(rows: dict[str, Row]) -> Table:
-    return [["lines", "peak MB"], *([f"{int(count):,}", _megabytes(row)] for count, row in rows.items())]
+    return [["lines", *(f"{int(count):,}" for count in rows)], ["peak MB", *map(_megabytes, rows.values())]]
 
 
 def _training(rows: dict[str, Row]) -> Table:
@@ -77,13 +77,13 @@ def _decoding(rows: dict[str, Row]) -> Table:
         "ctranslate2": "stock `transformer` under CTranslate2 int8",
     }
     return [
-        ["system", "sentences a second", "peak MB", "ACC", "self-BLEU"],
+        ["system", "sentences a second", "peak MB", "words in an output"],
         *(
             [
-                names.get(name, f"`transfer`, {name}"),
+                names.get(name, f"`transfer --model yelp`, {name}"),
                 _spread(row["rates"]),
                 _megabytes(row),
-                *(f"{row[score]:.1f}" for score in ("acc", "self_bleu")),
+                f"{row['words']:.1f}",
             ]
             for name, row in rows.items()
             if "rates" in row

@@ -109,6 +109,18 @@ def test_a_piped_log_for_one_target_style_is_scored_with_a_warning(read, log_lin
     assert "standard input lacks the direction neg->pos" in caplog.text
 
 
+@pytest.mark.parametrize(
+    ("source", "printed"),
+    [("it was *so* bad .", "it was so bad ."), ("<b>cold</b> tea .", "cold tea .")],
+)
+def test_a_log_may_show_a_source_without_its_markup(
+    read, toy_corpus, toy_lines, log_lines, write_log, source, printed
+):
+    (toy_corpus / "test.neg.txt").write_text("\n".join([source, *toy_lines("neg")[1:]]) + "\n")
+    lines = [f"T-0\t{printed}" if line.startswith("T-0") else line for line in log_lines(range(8))]
+    assert read(write_log(lines))["pos"][0] == "best 0"
+
+
 def test_systems_that_cover_different_directions_are_not_compared(toy_corpus, flipped, log_lines, write_log):
     with pytest.raises(
         InputError, match="flipped covers neg->pos, pos->neg, but generate.log covers neg->pos;"
