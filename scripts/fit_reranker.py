@@ -67,7 +67,7 @@ def write_candidates(args):
 
 @torch.inference_mode()
 def log_probabilities(network, rewrites):
-    """Of each (source, output, target style), as the editor's search would have scored it."""
+    """Of each (source, output, target style), as the editor's search scores it without a shortlist."""
     tokens, rows = network.tokens, torch.arange(len(rewrites))
     sources, outputs = (
         [tokens.framed(each[0]) for each in rewrites],

@@ -37,6 +37,7 @@ def watched(command: Sequence[object], **pipes: Any) -> Iterator[tuple[subproces
     run, started, ended = Run(), time.monotonic(), threading.Event()
 
     def watch(process: psutil.Process) -> None:
+        most_resident = 0
         for look in count():
             if ended.wait(_SECONDS_BETWEEN_LOOKS):
                 return
@@ -46,8 +47,9 @@ def watched(command: Sequence[object], **pipes: Any) -> Iterator[tuple[subproces
                 family = [process, *process.children(recursive=True)]
                 sizes = [each.memory_info().rss for each in family]
                 if sum(size > 100e6 for size in sizes) > 1 and sum(sizes) / 1e6 > run.megabytes:
-                    if look % _LOOKS_BETWEEN_SHARINGS:
+                    if look % _LOOKS_BETWEEN_SHARINGS and sum(sizes) <= most_resident:
                         continue
+                    most_resident = max(most_resident, sum(sizes))
                     sizes = [each.memory_full_info().pss for each in family]
                 run.megabytes = max(run.megabytes, sum(sizes) / 1e6)
 

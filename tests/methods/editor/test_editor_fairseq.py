@@ -2,7 +2,9 @@
 
 import math
 import socket
+from contextlib import nullcontext
 from itertools import islice
+from unittest.mock import Mock
 
 import pytest
 import torch
@@ -48,6 +50,14 @@ def test_a_run_validates_and_resumes_to_the_same_weights_and_then_learns_another
 
     start = ["--init-generator", tmp_path / "checkpoint_last.pt", "--save-dir", tmp_path / "next"]
     assert build_trainer(PREPARED, *start, model=line)[0].get_model().config.targets == STYLES
+
+
+def test_an_update_asks_for_bf16_on_a_gpu(backbone, pairs, monkeypatch):
+    autocast = Mock(return_value=nullcontext())
+    monkeypatch.setattr("mask_transformer_plugin.tasks.masked_style_transfer.training_autocast", autocast)
+    trainer, batches = build_trainer(PREPARED, model=[*EDITOR, "--backbone", backbone(), "--pairs", pairs])
+    trainer.train_step([next(batches)])
+    assert autocast.call_args.kwargs == {"bf16_on_gpu": True}
 
 
 def test_two_processes_stay_identical_when_one_has_no_last_batch(backbone, tmp_path):

@@ -178,3 +178,12 @@ def test_transfer_mask_and_report_commands(command, tmp_path):
 def test_another_engine_is_refused():
     with pytest.raises(InputError, match="does not run the editor"):
         load_model(STORED_EDITOR, engine="ctranslate2")
+
+
+@pytest.mark.parametrize(
+    ("options", "beams"), [({}, [1, 4]), ({"strength": 1}, [4]), ({"keep": ["soup"]}, [5])]
+)
+def test_the_beams_of_guided_decoding(scripted, monkeypatch, options, beams):
+    monkeypatch.setattr(rewriting.EditorRewriter, "good_enough", 2)
+    scripted("The soup was cold.", "The soup was hot.", decoding="guided", **options)
+    assert [beam for _, _, beam, _ in scripted.calls] == beams

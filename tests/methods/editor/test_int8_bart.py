@@ -15,7 +15,7 @@ from mask_transformer_plugin import StyleTransfer
 from mask_transformer_plugin.errors import InputError
 from mask_transformer_plugin.files.cache import Cache
 from mask_transformer_plugin.methods.editor import beam_search as searching
-from mask_transformer_plugin.methods.editor import int8_bart
+from mask_transformer_plugin.methods.editor import int8_bart, next_tokens
 from mask_transformer_plugin.methods.editor.beam_search import Query, beam_search
 from mask_transformer_plugin.methods.editor.int8_bart import Int8Bart, convert
 from mask_transformer_plugin.methods.editor.network import Editor, EditorConfig
@@ -77,6 +77,24 @@ def test_a_shortlist_has_the_output_layer_s_own_logits(backbone, monkeypatch, is
         assert torch.equal(shortlist.common, whole(row)[:, :20])
         error = shortlist.of_tokens(tokens) - whole(row).gather(1, tokens)
         assert error.abs().max() < 0.05 * whole(row).std()  # that of rounding to seven bits
+
+
+def test_a_search_with_a_shortlist_is_exact_when_in_doubt_and_well_formed_when_sure(backbone, monkeypatch):
+    stock = random_editor(backbone())
+    stock.backbone.final_logits_bias[0, stock.tokens.never_written] = 20
+    stock.backbone.final_logits_bias[0, stock.tokens.end] = 8
+
+    def search(common_tokens, sure):
+        monkeypatch.setattr(int8_bart, "_COMMON_TOKENS", common_tokens)
+        monkeypatch.setattr(next_tokens, "_SURE", sure)
+        network = Int8Bart(convert(stock))
+        sources = EncoderScorer(network).read(list(map(network.tokens.encode, TEXTS)))
+        return beam_search(network, [Query(source, 1, {}) for source in sources], 3, 0)
+
+    exact, sure = search(stock.tokens.size, 0.8), search(20, 1e-30)
+    assert search(20, 2) == exact != sure and all(sure)
+    for each in (each for own in sure for each in own):
+        assert each.tokens and set(each.tokens).isdisjoint(stock.tokens.never_written)
 
 
 def test_its_tokenizer_agrees_with_that_of_transformers(backbone):
