@@ -1,6 +1,8 @@
 """Rewrite each line, or a table's text column, in another style."""
 
 import argparse
+import atexit
+import gc
 from functools import partial
 from typing import Any
 
@@ -9,6 +11,7 @@ from ..search.options import AUTO, ENGINES
 from .filtering import add_filter_options, run_filter
 from .options import add_source_style_option, number
 
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 _DETAILS = (("quality", float), ("status", str))  # a table gets these columns after the rewrite's
 _API_OPTIONS = (
     "to",
@@ -79,6 +82,9 @@ def transfer_options(args: argparse.Namespace) -> dict[str, Any]:
 def run(args: argparse.Namespace) -> None:
     if (args.nbest or 1) > 1 and not args.json:
         raise InputError("--nbest needs --json, since plain output has one line for each line")
+    # Looking for cycles among torch's objects would take a second, half at import and half at exit.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     from ..inference.api import StyleTransfer
     from ..search.constraints import UnmatchedEntries
 

@@ -60,8 +60,8 @@ def read_fairseq_log(lines: Iterable[str], name: str, benchmark: Benchmark) -> d
 
 def _is_stored_form(printed: str, source: str) -> bool:
     """A prepared folder holds a sentence without its markup."""
-    forms = (source, join_words(split_words(source)))
-    return composed(printed).split() in (composed(each).split() for each in forms)
+    words = composed(printed).split()
+    return words == composed(source).split() or words == composed(join_words(split_words(source))).split()
 
 
 def _by_direction(outputs: dict[int, str], name: str, benchmark: Benchmark) -> dict[Direction, list[str]]:

@@ -3,6 +3,7 @@
 texts -> sentences -> requests -> a method's candidates -> reranking -> edits -> confidence and quality
 """
 
+import heapq
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -70,6 +71,10 @@ def _sentences_of(analyser: Analyser, text: str, longest: int | None) -> list[li
         # For symbols or a number alone, a network would invent a sentence.
         if any(any(map(str.isalpha, text[word.start : word.end])) for word in words)
     ]
+
+
+def _quality(candidate: Candidate, unknown: float = 0) -> float:
+    return unknown if candidate.quality is None else candidate.quality
 
 
 def _parts(texts: Sequence[str], characters: float) -> Iterator[list[str]]:
@@ -179,11 +184,7 @@ class Pipeline:
             found = self.rewriter(requests, options)
         if options.min_quality:
             found = [
-                [
-                    each
-                    for each in own
-                    if each.keys == request.keys or (each.quality or 0) >= options.min_quality
-                ]
+                [each for each in own if each.keys == request.keys or _quality(each) >= options.min_quality]
                 for request, own in zip(requests, self._with_quality(requests, found), strict=True)
             ]
         return [own[: options.nbest] for own in found]
@@ -194,15 +195,19 @@ class Pipeline:
         found: list[list[Candidate]] = [[] for _ in requests]
         if (options.beam, options.strength, options.min_quality) == (None, DEFAULT_STRENGTH, 0):
             found = reranker(requests, rewriter.quick_candidates(requests, options), options)
-        settled = [[each for each in own[:1] if (each.quality or 0) >= rewriter.good_enough] for own in found]
+            options = replace(options, beam=rewriter.fallback_beam)
+        settled = [[each for each in own[:1] if _quality(each) >= rewriter.good_enough] for own in found]
         places = [at for at, own in enumerate(settled) if not own or options.nbest > 1]
         again = [requests[at] for at in places]
-        options = replace(options, beam=options.beam or rewriter.guided_beam)
         wanted = max(options.nbest, reranker.candidates_wanted(options))
-        searched = reranker(again, rewriter(again, replace(options, nbest=wanted)), options)
-        for at, own in zip(places, searched, strict=True):
-            others = [each for each in own if all(each.keys != best.keys for best in settled[at])]
-            found[at] = [*settled[at], *others] or found[at]
+        new = [
+            [each for each in own if all(each.keys != known.keys for known in found[at])]
+            for at, own in zip(places, rewriter(again, replace(options, nbest=wanted)), strict=True)
+        ]
+        for at, own in zip(places, reranker(again, new, options), strict=True):
+            others = found[at][len(settled[at]) :]
+            merged = heapq.merge(own, others, key=lambda each: -_quality(each, unknown=1))
+            found[at] = [*settled[at], *merged]
         return found
 
     def _splice(self, request: Request, candidate: Candidate) -> Candidate:

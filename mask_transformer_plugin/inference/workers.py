@@ -9,6 +9,7 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import contextmanager
+from itertools import chain
 
 import torch
 
@@ -44,15 +45,20 @@ def shared_among(workers: int, process: Process) -> Iterator[Process]:
         count = min(workers, worthwhile, len(texts))
         if count < 2:
             return process(texts)
+        # Dealt out by length, the shares take about as long as each other.
+        order = sorted(range(len(texts)), key=lambda at: len(texts[at]))
+        places = [order[first::count] for first in range(count)]
+        own, *given = ([texts[at] for at in share] for share in places)
         torch.set_num_threads(1)  # before any fork, since a child has none of OpenMP's threads
         try:
-            others = [pool.submit(_work, texts[first::count]) for first in range(1, count)]
-            shares = [process(texts[::count]), *(future.result() for future in others)]
+            others = [pool.submit(_work, share) for share in given]
+            shares = [process(own), *(future.result() for future in others)]
         except BrokenExecutor as error:
             raise InputError("a worker was killed, perhaps for lack of memory; try --workers 1") from error
         finally:
             torch.set_num_threads(threads)
-        return [shares[index % count][index // count] for index in range(len(texts))]
+        found = dict(zip(chain(*places), chain(*shares), strict=True))
+        return [found[at] for at in range(len(texts))]
 
     _inherited[:] = [process]
     gc.freeze()  # or each collection would visit all of torch's objects, and copy their pages in a worker

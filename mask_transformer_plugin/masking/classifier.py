@@ -73,11 +73,14 @@ class AttentionClassifier(nn.Module):
     def word_id(self, key: str) -> int:
         return self._ids.get(key, UNKNOWN)
 
-    def encode(self, sentences: Sequence[Sequence[str]]) -> Tensor:
-        """Word ids [batch, words], padded on the right. An empty sentence reads as one unknown word."""
+    def word_ids(self, keys: Sequence[str]) -> list[int]:
+        """An empty sentence reads as one unknown word."""
         find = self._ids.get
-        rows = [[find(key, UNKNOWN) for key in keys] or [UNKNOWN] for keys in sentences]
-        return pad_tokens(rows, PADDING).to(self.embedding.weight.device)
+        return [find(key, UNKNOWN) for key in keys] or [UNKNOWN]
+
+    def encode(self, sentences: Sequence[Sequence[str]]) -> Tensor:
+        """Word ids [batch, words], padded on the right."""
+        return pad_tokens(list(map(self.word_ids, sentences)), PADDING).to(self.embedding.weight.device)
 
     @torch.autocast("cpu", enabled=False)  # a CPU with AVX2 alone has no LSTM kernel for bf16
     def hidden_states(self, ids: Tensor) -> Tensor:

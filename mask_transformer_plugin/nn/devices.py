@@ -41,9 +41,11 @@ def cpu_uses_bf16(precision: str) -> bool:
 
 
 def training_autocast(
-    device: torch.device, cpu_precision: str, *, bf16_on_gpu: bool = False
+    device: torch.device, cpu_precision: str, *, bf16_on_gpu: bool = False, amp: bool = False
 ) -> torch.autocast:
-    """For weights in 32 bits."""
+    """For weights in 32 bits. `amp` is fairseq's flag, which asks a GPU for fp16."""
     on_cpu = device.type == "cpu"
+    if amp and not on_cpu:
+        return torch.autocast(device.type, torch.half, True)
     enabled = cpu_uses_bf16(cpu_precision) if on_cpu else bf16_on_gpu and gpu_has_bf16(device)
     return torch.autocast(device.type, torch.bfloat16 if enabled else None, enabled)

@@ -1,63 +1,23 @@
 """The ranker: the masker's classifier and a language model of each style, read together."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
-from ..masking.classifier import PADDING, UNKNOWN, AttentionClassifier, in_lstm_batches
+from ..masking.classifier import UNKNOWN, AttentionClassifier, in_lstm_batches
 from ..nn.weights import read_weights, stored_weights
 from .language import LanguageCheck
+from .language_model import StyleLanguageModel
+from .memo import Memo
 from .overlap import NgramOverlap
-from .protocols import CandidateScores, Scorers, Text
+from .protocols import CandidateScores, Keys, Scorers, Text
 from .style_presence import marked_styles
 
 _SMOOTHING = 2.0  # occurrences added to each word in a style of the mean size
-
-
-BOUNDARY = PADDING  # opens and ends a sentence
-# Ids are in order of frequency, so the commonest words cost little and the rest are seldom needed.
-_CUTOFFS = (400, 2500, 12_000)
-
-
-class StyleLanguageModel(nn.Module):
-    """An LSTM that gives each word's probability in a style, from the words before it."""
-
-    def __init__(self, vocabulary_size: int, num_styles: int, dim: int, dropout: float = 0.0) -> None:
-        super().__init__()
-        self.words = nn.Embedding(vocabulary_size, dim // 2)
-        self.styles = nn.Embedding(num_styles, dim // 2)
-        for embedding in (self.words, self.styles):
-            nn.init.normal_(embedding.weight, std=0.1)
-        self.dropout = nn.Dropout(dropout)
-        self.lstm = nn.LSTM(dim // 2, dim, batch_first=True)
-        cutoffs = [cutoff for cutoff in _CUTOFFS if cutoff < vocabulary_size] or [vocabulary_size - 1]
-        self.output = nn.AdaptiveLogSoftmaxWithLoss(
-            dim, vocabulary_size, cutoffs, div_value=2, head_bias=True
-        )
-
-    @torch.autocast("cpu", enabled=False)  # a CPU with AVX2 alone has no LSTM kernel for bf16
-    def forward(self, ids: Tensor, styles: Tensor) -> Tensor:
-        """ids [batch, words], styles [batch] -> log-probabilities [batch, words + 1].
-
-        The one after a sentence's last word is that of its end, and those after it are zero.
-        """
-        before, wanted = (functional.pad(ids, side, value=BOUNDARY) for side in ((1, 0), (0, 1)))
-        present = functional.pad(ids.ne(PADDING), (1, 0), value=True)
-        states, _ = self.lstm(self.dropout(self.words(before)) + self.styles(styles).unsqueeze(1))
-        found = self.output(self.dropout(states[present]), wanted[present]).output
-        return torch.zeros_like(wanted, dtype=found.dtype).masked_scatter(present, found)
-
-
-class Evidence(NamedTuple):
-    logits: Tensor  # [batch, styles, 2], of the classifier and of the language model
-    words: Tensor  # [batch, styles, words + 1]
-    attention: Tensor  # [batch, words]
 
 
 class Ranker(nn.Module):
@@ -73,32 +33,38 @@ class Ranker(nn.Module):
         self.language_model = StyleLanguageModel(vocabulary_size, num_styles, dim, dropout)
         self.register_buffer("counts", torch.zeros(num_styles, vocabulary_size, dtype=torch.long))
         self.register_buffer("calibration", torch.tensor([1.0, 0.0]))
+        self.memo = Memo[Keys, CandidateScores]()
 
     def as_scorers(self) -> Scorers:
         return Scorers(style=self, fluency=self, attribution=self, meaning=NgramOverlap(), statistics=self)
 
-    @torch.inference_mode()
     def score(self, texts: Sequence[Text]) -> list[CandidateScores]:
-        return in_lstm_batches(self._score_batch, [text.keys for text in texts])
+        return self.memo.answers([text.keys for text in texts], self._score)
 
-    def _score_batch(self, sentences: list[Sequence[str]]) -> Iterator[CandidateScores]:
+    @torch.inference_mode()
+    def _score(self, sentences: Sequence[Keys]) -> list[CandidateScores]:
+        if not sentences:
+            return []
         logits, words, attention = self.evidence(sentences)
         styles = (logits * self.calibration).sum(dim=-1).log_softmax(dim=-1)
-        rows = zip(map(len, sentences), styles.tolist(), words.cpu().numpy(), attention.tolist(), strict=True)
-        for length, chances, table, weights in rows:
-            yield CandidateScores(chances, table[:, : (length or 1) + 1], weights[:length])
+        return list(map(CandidateScores, styles.tolist(), words, attention))
 
     @torch.no_grad()
-    def evidence(self, sentences: Sequence[Sequence[str]]) -> Evidence:
-        """For one batch."""
-        styles, ids = (
-            torch.arange(len(self.counts), device=self.counts.device),
-            self.classifier.encode(sentences),
-        )
-        words = self.language_model(ids.repeat_interleave(len(styles), dim=0), styles.repeat(len(ids)))
-        words = words.float().unflatten(0, (len(ids), len(styles)))
-        logits, attention = self.classifier(ids)
-        return Evidence(torch.stack([logits.float(), words.sum(dim=2)], dim=2), words, attention)
+    def evidence(
+        self, sentences: Sequence[Sequence[str]]
+    ) -> tuple[Tensor, list[np.ndarray], list[list[float]]]:
+        """The classifier's logits and the language model's [sentences, styles, 2], and then each sentence's
+        `words` and `attention`, as in `CandidateScores`.
+        """
+        words = self.language_model.in_every_style(list(map(self.classifier.word_ids, sentences)))
+        by_classifier, attention = zip(*in_lstm_batches(self._classify, sentences), strict=True)
+        logits = np.stack([by_classifier, [each.sum(axis=1) for each in words]], axis=2)
+        return torch.from_numpy(logits).to(self.counts.device), words, list(attention)
+
+    def _classify(self, sentences: list[Sequence[str]]) -> list[tuple[np.ndarray, list[float]]]:
+        logits, attention = self.classifier(self.classifier.encode(sentences))
+        rows = zip(sentences, logits.float().cpu().numpy(), attention.tolist(), strict=True)
+        return [(own, weights[: len(keys)]) for keys, own, weights in rows]
 
     def knows(self, key: str) -> bool:
         return self.classifier.word_id(key) != UNKNOWN

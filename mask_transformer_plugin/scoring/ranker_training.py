@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..masking.classifier import AttentionClassifier, in_lstm_batches, style_weights
+from ..masking.classifier import AttentionClassifier, style_weights
 from ..nn.fitting import epochs_for, fit
 from .protocols import Keys
 from .ranker import Ranker
@@ -59,8 +59,8 @@ def train_ranker(
 
 def calibrate(ranker: Ranker, held_out: Sequence[Sequence[Keys]]) -> None:
     rows, styles = _flatten([group[:: 1 + len(group) // _CALIBRATION_SENTENCES] for group in held_out])
-    evidence = in_lstm_batches(lambda batch: ranker.evidence(batch).logits, rows)
-    ranker.calibration.copy_(calibration_weights(torch.stack(evidence).cpu(), styles))
+    logits, _, _ = ranker.evidence(rows)
+    ranker.calibration.copy_(calibration_weights(logits.cpu(), styles))
 
 
 def calibration_weights(evidence: Tensor, styles: Sequence[int]) -> Tensor:

@@ -9,12 +9,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from difflib import SequenceMatcher
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from .protocols import Keys
 
+CASES_AT_ONCE = 4096  # pairs of sentences whose differences are remembered
 _LONGEST_EDIT = 4  # words on either side, without their context
 _CONTEXTS = ((0, 0), (1, 0), (0, 1), (1, 1))  # unchanged words before and after an edit
 _UNSEEN = 1.0  # occurrences added to each phrase, so that one example proves little
@@ -29,9 +30,10 @@ class Substitution(NamedTuple):
     chance: float
 
 
-def differences(source: Sequence[str], output: Sequence[str]) -> Iterator[tuple[int, int, Keys]]:
+@lru_cache(maxsize=CASES_AT_ONCE)  # several features ask for them
+def differences(source: Keys, output: Keys) -> tuple[tuple[int, int, Keys], ...]:
     opcodes = SequenceMatcher(None, source, output, autojunk=False).get_opcodes()
-    return ((a, b, tuple(output[c:d])) for kind, a, b, c, d in opcodes if kind != "equal")
+    return tuple((a, b, output[c:d]) for kind, a, b, c, d in opcodes if kind != "equal")
 
 
 def _phrases(keys: Keys, first: int, last: int) -> Iterator[str]:
@@ -86,6 +88,8 @@ class SubstitutionTable:
         """All that apply to a sentence, each with its chance in its most telling context."""
         found = []
         for first, last in _spans(keys):
+            if " ".join(keys[first:last]) not in self._replaced:
+                continue
             chances: dict[str, float] = {}
             for phrase in _phrases(keys, first, last):
                 for new, chance in self.replacements.get(phrase, {}).items():
@@ -103,6 +107,11 @@ class SubstitutionTable:
         """The chance that this word is changed."""
         changed, occurred = self.words.get(key, (0, 0))
         return (changed + self._mean_change) / (occurred + 1)
+
+    @cached_property
+    def _replaced(self) -> set[str]:
+        """The old phrases without their contexts. Most of a sentence's spans are not among them."""
+        return {phrase.split("\t")[1] for phrase in self.replacements}
 
     @cached_property
     def _mean_change(self) -> float:

@@ -3,6 +3,7 @@
 import math
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from functools import partial
 from typing import NamedTuple
 
@@ -47,7 +48,8 @@ def masked_sentence(request: Request, masks: MaskSet, subwords: Subwords) -> Sen
 
 
 class MaskFillingRewriter(Rewriter):
-    good_enough = 0.3
+    good_enough, fallback_beam = 0.3, 3
+    characters_at_once = 250_000
 
     def __init__(self, preprocessor: Preprocessor) -> None:
         self.analyser = self.preprocessor = preprocessor
@@ -111,6 +113,9 @@ class MaskFillingRewriter(Rewriter):
             and request.allows(each.keys)
             and not self._adds_a_number(request, each.keys)
         ]
+
+    def batch(self) -> AbstractContextManager[None]:
+        return self.analyser.ranker.memo.remembering()
 
     def edits(self, request: Request, candidate: Candidate) -> list[Edit]:
         if candidate.keys == request.keys:

@@ -54,26 +54,25 @@ class AcceptanceEstimator:
         cases = [(request, each) for request, own in zip(requests, candidates, strict=True) for each in own]
         weights = fitted_weights(self.kind)
         style_weight = 4 ** (2 * options.strength - 1)  # a quarter at strength 0, and four at 1
+        logs = (_log_chances(features, weights) for features in self.features(cases))
         scored = (
-            (
-                log_acceptance(features, weights, style_weight),
-                candidate._replace(quality=math.exp(log_acceptance(features, weights))),
-            )
-            for (_, candidate), features in zip(cases, self.features(cases), strict=True)
+            (style_weight * style + rest, candidate._replace(quality=math.exp(style + rest)))
+            for (_, candidate), (style, rest) in zip(cases, logs, strict=True)
         )
         ranked = (sorted([next(scored) for _ in own], key=lambda pair: -pair[0]) for own in candidates)
         return [[candidate for _, candidate in own] for own in ranked]
 
 
-def log_acceptance(features: Features, weights: AcceptanceWeights, style_weight: float = 1.0) -> float:
-    """`style_weight` is the exponent of the first question's chance."""
-    total = 0.0
-    for question in QUESTIONS:
-        logit = sum(
-            weight * (1 if name == BIAS else features[name]) for name, weight in weights[question].items()
-        )
-        total -= (style_weight if question == "style" else 1) * float(np.logaddexp(0, -logit))
-    return total
+def log_acceptance(features: Features, weights: AcceptanceWeights) -> float:
+    return sum(_log_chances(features, weights))
+
+
+def _log_chances(features: Features, weights: AcceptanceWeights) -> tuple[float, float]:
+    """Of a yes to the question of style, and to both the others."""
+    values = features | {BIAS: 1}
+    logits = [sum([weight * values[name] for name, weight in weights[each].items()]) for each in QUESTIONS]
+    style, meaning, fluency = np.logaddexp(0, np.negative(logits)).tolist()
+    return -style, -meaning - fluency
 
 
 def squashed(value: float) -> float:
@@ -105,7 +104,7 @@ def _counts(source: Keys, output: Keys) -> Features:
     raw = {
         "words_lost": len(set(source).difference(output)),
         "words_added": len(set(output).difference(source)),
-        "edits": len(list(differences(source, output))),
+        "edits": len(differences(source, output)),
         "length": len(source),
         "repetitions": max(0, repetitions(output) - repetitions(source)),
         "repeated_words": repeated_words(source, output),

@@ -33,8 +33,8 @@ class Rewriter(Protocol):
     longest_sentence: int | None = None  # in words, if it can read longer ones than its corpus has
     characters_at_once: int | None = None  # the most in a `batch`, which bounds its memory
     copies_unknown_words: bool = False  # if so, rare words and ratings need no protection
-    guided_beam: int | None = None  # its own default, if it has one
     good_enough: float = 1.0  # the quality at which a quick candidate makes the full search needless
+    fallback_beam: int | None = None  # of the full search that follows the quick one, if it is narrower
 
     def __call__(self, requests: Sequence[Request], options: SearchOptions) -> list[list[Candidate]]:
         """Each request's candidates that meet its constraints, best first. There may be none.

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Sequence
+from operator import attrgetter
 
 from ..scoring.protocols import Scorers
-from ..scoring.substitutions import Substitution, Substitutions, SubstitutionTable, differences
+from ..scoring.substitutions import CASES_AT_ONCE, Substitution, Substitutions, SubstitutionTable, differences
 from ..text.words import join_words, word_keys
 from .candidates import Candidate, MaskSet, Request
 from .reranking import Cases, Features, corpus_features, squashed
@@ -16,28 +17,37 @@ _Path = tuple[float, tuple[Substitution, ...]]  # its log-probability, and its e
 
 def substitute(request: Request, table: SubstitutionTable, count: int) -> list[Candidate]:
     """The likeliest outputs if each word either stays or is in an edit, and no two edits touch."""
-    keys, allowed = request.keys, dict[int, list[Substitution]]()
-    for each in table.substitutions(keys):
-        touched = range(each.first, each.last) or [each.first - 1, each.first]
-        splits_a_word = each.first in request.clitics and each.first == each.last
-        if request.kept.isdisjoint(touched) and not splits_a_word:
-            allowed.setdefault(each.first, []).append(each)
+    keys, allowed, kept = request.keys, _allowed(request, table), 2 * count
     # paths[at] have dealt with the words before `at`, of which the last stays.
     paths: list[list[_Path]] = [[(0.0, ())], *([] for _ in range(len(keys) + 1))]
     staying = [*(math.log1p(-table.must_change(key)) for key in keys), 0.0]
     for at in range(len(keys) + 1):
-        for score, edits in sorted(paths[at], reverse=True)[: 2 * count]:
-            paths[at + 1].append((score + staying[at], edits))
-            for each in allowed.get(at, ()):
-                paths[each.last + 1].append(
-                    (score + math.log(each.chance) + staying[each.last], (*edits, each))
-                )
+        best = sorted(paths[at], reverse=True)[:kept]
+        paths[at + 1] += [(score + staying[at], edits) for score, edits in best]
+        for last, own in allowed[at].items():
+            # The i-th path with the j-th edit is behind i * j - 1 others that end at the same word.
+            paths[last + 1] += [
+                (score + math.log(each.chance) + staying[last], (*edits, each))
+                for rank, each in enumerate(own[:kept], 1)
+                for score, edits in best[: kept // rank]
+            ]
     distinct: dict[tuple[str, ...], Candidate] = {}
     for score, edits in sorted(paths[-1], reverse=True):
         if edits and len(distinct) < count:
             candidate = _applied(request, edits, score)
             distinct.setdefault(candidate.keys, candidate)
     return list(distinct.values())
+
+
+def _allowed(request: Request, table: SubstitutionTable) -> list[dict[int, list[Substitution]]]:
+    """By where they start and end, the likeliest first."""
+    allowed: list[dict[int, list[Substitution]]] = [{} for _ in range(len(request.keys) + 1)]
+    for each in sorted(table.substitutions(request.keys), key=attrgetter("chance", "new"), reverse=True):
+        touched = range(each.first, each.last) or [each.first - 1, each.first]
+        splits_a_word = each.first in request.clitics and each.first == each.last
+        if request.kept.isdisjoint(touched) and not splits_a_word:
+            allowed[each.first].setdefault(each.last, []).append(each)
+    return allowed
 
 
 def _applied(request: Request, edits: Sequence[Substitution], score: float) -> Candidate:
@@ -54,9 +64,14 @@ def _applied(request: Request, edits: Sequence[Substitution], score: float) -> C
 
 def taught_features(cases: Cases, scorers: Scorers, tables: Substitutions) -> list[Features]:
     """The corpus's features, and what the table says of the edits and of the words that stay."""
+    parts = (cases[start : start + CASES_AT_ONCE] for start in range(0, len(cases), CASES_AT_ONCE))
+    return [features for part in parts for features in _taught_features(part, scorers, tables)]
+
+
+def _taught_features(cases: Cases, scorers: Scorers, tables: Substitutions) -> list[Features]:
     found = corpus_features(cases, scorers)
     for features, (request, candidate) in zip(found, cases, strict=True):
-        table, edits = tables[request.source, request.target], list(differences(request.keys, candidate.keys))
+        table, edits = tables[request.source, request.target], differences(request.keys, candidate.keys)
         chances = [math.log(table.chance_of(request.keys, *each) + _UNSEEN_CHANCE) for each in edits]
         lost = [table.must_change(key) for first, last, _ in edits for key in request.keys[first:last]]
         # Words that are written may call for a change themselves.

@@ -167,9 +167,9 @@ class MaskedStyleTransferTask(FairseqTask):
             sample = self.objective.validation_batch(sample) if "transfers" in sample else sample
             sample = sample | {"is_dummy": True}
         step = partial(criterion, model, sample, **keywords)
-        device = sample["target"].device
-        autocast = training_autocast(device, self.cfg.cpu_precision, bf16_on_gpu=self.objective.bf16_on_gpu)
-        loss, sample_size, log = training_loss(step, device, optimizer, autocast)
+        device, bf16_on_gpu = sample["target"].device, self.objective.bf16_on_gpu
+        autocast = partial(training_autocast, device, self.cfg.cpu_precision, bf16_on_gpu=bf16_on_gpu)
+        loss, sample_size, log = training_loss(step, optimizer, autocast)
         optimizer.backward(loss * 0 if ignore_grad else loss)
         return loss, sample_size, log
 

@@ -33,20 +33,15 @@ def check_finite(what: str, tensors: Iterable[Tensor]) -> None:
 
 
 def training_loss(
-    step: Callable[[], StepResult],
-    device: torch.device,
-    optimizer: FairseqOptimizer,
-    autocast: torch.autocast,
+    step: Callable[[], StepResult], optimizer: FairseqOptimizer, autocast: Callable[..., torch.autocast]
 ) -> StepResult:
-    """`autocast` applies unless --amp or --fp16 has chosen. Under those, fairseq skips an overflow."""
+    """`autocast` is for weights in 32 bits. Under --amp and --fp16, fairseq skips an overflow."""
     if isinstance(optimizer, FP16Optimizer | MemoryEfficientFP16Optimizer):
         return step()
-    if isinstance(optimizer, AMPOptimizer):
-        with autocast if device.type == "cpu" else torch.autocast(device.type):
-            return step()
-    with autocast:
+    with autocast(amp=(amp := isinstance(optimizer, AMPOptimizer))):
         loss, sample_size, log = step()
-    check_finite("the loss", [loss])
+    if not amp:
+        check_finite("the loss", [loss])
     return loss, sample_size, log
 
 

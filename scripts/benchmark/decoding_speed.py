@@ -6,17 +6,15 @@ import subprocess
 import threading
 import time
 from pathlib import Path
-from statistics import mean
 
 import torch
-from measuring import STYLES, Row, as_prose, run_command, timed, watched
+from measuring import STYLES, Row, as_prose, quality, run_command, timed, watched
 from paper_models import STOCK_TASK
 
 from mask_transformer_plugin.data.prepared import PreparedFolder
 from mask_transformer_plugin.data.vocabulary import PlainText
 from mask_transformer_plugin.files.input_file import read_lines
 from mask_transformer_plugin.files.storage import write_json
-from mask_transformer_plugin.text.words import plain_words
 
 _REPEATS, _WARMING = 3, 256
 _GREEDY = "--gen-subset valid --beam 1 --max-tokens 4096 --max-len-a 2 --max-len-b 10 --num-workers 0 --cpu"
@@ -40,9 +38,13 @@ def measure_decoding(corpus: Path, out: Path) -> dict[str, Row]:
     write_json(out / "input.json", [[text, *pair] for pair in STYLES.items() for text in prose[pair[0]]])
     for engine in ("torch", "ctranslate2"):
         rows[f"{engine} latency"] = timed("ours", model, out / "input.json", engine, "plain")
-    for row in rows.values():
-        if outputs := row.pop("outputs", None):
-            row["words"] = mean(len(plain_words(line)) for own in outputs.values() for line in own)
+    for name, row in rows.items():
+        if "outputs" in row:
+            # The scorer's references are the corpus's own lines.
+            outputs = {
+                s: [re.sub(r"\b12\b", "_num_", line) for line in own] for s, own in row.pop("outputs").items()
+            }
+            row |= quality(corpus, out / "outputs" / name, outputs)
     return rows
 
 

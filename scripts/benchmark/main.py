@@ -8,7 +8,7 @@ from pathlib import Path
 from decoding_speed import measure_decoding
 from editor_speed import measure_editor, measure_editor_memory
 from measuring import Row, run_command
-from paper_models import STOCK_UPDATES, train, write_stock_data
+from paper_models import half_epoch, train, write_stock_data
 from scale import measure_scale, measure_stream
 from speed_tables import markdown, speed_tables
 from training_speed import measure_recipe, measure_training
@@ -21,7 +21,7 @@ def make_models(corpus: Path, out: Path) -> dict[str, Row]:
     if not (out / "prepared").exists():
         run_command("mask-transformer", "prepare", corpus, "--out", out / "prepared", "--vocab-size", 8000)
     write_stock_data(out)
-    train("stock", out, STOCK_UPDATES)
+    train("stock", out, half_epoch(out))
     return {}
 
 

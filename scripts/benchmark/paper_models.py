@@ -10,7 +10,6 @@ from mask_transformer_plugin.data.prepared import PreparedFolder
 from mask_transformer_plugin.data.vocabulary import fairseq_dictionary
 
 BATCH_SIZE = 128
-STOCK_UPDATES = 300  # enough to write sentences of the usual length, which is all that its speed depends on
 PLUGIN = ["--user-dir", "mask_transformer_plugin", "--task", "masked_style_transfer"]
 # The plugin is named only because it lets fairseq's checkpoints load under current torch.
 STOCK_TASK = [*PLUGIN[:2], "--task", "translation", "-s", "masked", "-t", "text"]
@@ -31,6 +30,10 @@ def training_command(system: str, out: Path, updates: int) -> list[str]:
         else [str(out / "prepared"), *PLUGIN, *_OURS.split()]
     )
     return ["fairseq-train", *own, *_SHARED.split(), f"--max-update={updates}"]
+
+
+def half_epoch(out: Path) -> int:
+    return sum(PreparedFolder(out / "prepared").counts("train")) // BATCH_SIZE // 2
 
 
 def train(system: str, out: Path, updates: int) -> Path:

@@ -77,13 +77,13 @@ def _decoding(rows: dict[str, Row]) -> Table:
         "ctranslate2": "stock `transformer` under CTranslate2 int8",
     }
     return [
-        ["system", "sentences a second", "peak MB", "words in an output"],
+        ["system", "sentences a second", "peak MB", "ACC", "self-BLEU"],
         *(
             [
                 names.get(name, f"`transfer --model yelp`, {name}"),
                 _spread(row["rates"]),
                 _megabytes(row),
-                f"{row['words']:.1f}",
+                *(f"{row[score]:.1f}" for score in ("acc", "self_bleu")),
             ]
             for name, row in rows.items()
             if "rates" in row

@@ -125,10 +125,10 @@ def test_a_good_quick_candidate_spares_the_full_search(rewriter_of, quality, opt
     assert transfer(rewriter, **options).text == OUTPUTS[wanted]
 
 
-@pytest.mark.parametrize(("options", "width"), [({}, 4), ({"beam": 7}, 7)])
-def test_a_method_s_own_beam_is_only_a_default(rewriter_of, monkeypatch, options, width):
+@pytest.mark.parametrize(("options", "width"), [({}, 4), ({"beam": 7}, 7), ({"strength": 1}, 5)])
+def test_a_method_s_narrower_beam_only_follows_the_quick_search(rewriter_of, monkeypatch, options, width):
     rewriter, seen = QuickFirst(rewriter_of([]).analyser, 0.1), []
-    rewriter.guided_beam = 4
+    rewriter.fallback_beam = 4
     monkeypatch.setattr(
         QuickFirst, "__call__", lambda self, requests, given: seen.append(given.width) or [[]]
     )
@@ -139,6 +139,25 @@ def test_a_method_s_own_beam_is_only_a_default(rewriter_of, monkeypatch, options
 def test_alternatives_come_from_the_full_search(rewriter_of):
     best = transfer(QuickFirst(rewriter_of([]).analyser, 0.9), nbest=2)
     assert [each.text for each in best.alternatives] == [OUTPUTS[2]]
+
+
+@pytest.mark.parametrize(("quick", "order"), [(0.5, [0, 1, 2]), (0.3, [1, 0, 2]), (0.1, [1, 2, 0])])
+def test_a_quick_candidate_competes_with_the_full_search_s_and_is_judged_once(rewriter_of, quick, order):
+    qualities, judged = dict(zip(OUTPUTS, (quick, 0.4, 0.2), strict=False)), []
+
+    class ByQuality(LongestFirst):
+        def __call__(self, requests, candidates, options):
+            judged.extend(each.text for own in candidates for each in own)
+            return [[each._replace(quality=qualities[each.text]) for each in own] for own in candidates]
+
+    class Both(Fixed):
+        quick_candidates = QuickFirst.quick_candidates
+
+    rewriter = Both(rewriter_of([]).analyser, OUTPUTS[:3], None)
+    rewriter.reranker, rewriter._quality = ByQuality(), None
+    best = transfer(rewriter, nbest=3)
+    assert [each.text for each in (best, *best.alternatives)] == [OUTPUTS[at] for at in order]
+    assert judged == list(OUTPUTS[:3])
 
 
 def test_a_poor_quick_candidate_is_better_than_none(rewriter_of, monkeypatch):

@@ -30,6 +30,9 @@ def test_each_worker_takes_a_share_and_a_killed_one_is_named():
     parent, numbers = os.getpid(), list(map(str, range(65)))
     with shared_among(2, lambda texts: [(text, os.getpid() == parent) for text in texts]) as process:
         assert process(numbers) == [(text, int(text) % 2 == 0) for text in numbers]
+        long_and_short = [text * (1 + 50 * (int(text) % 2)) for text in numbers[:64]]
+        texts, is_own = zip(*process(long_and_short), strict=True)
+        assert list(texts) == long_and_short and sum(is_own[::2]) == sum(is_own[1::2]) == 16
     with (
         pytest.raises(InputError, match="a worker was killed"),
         shared_among(2, lambda texts: texts if os.getpid() == parent else os._exit(9)) as process,

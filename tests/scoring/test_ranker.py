@@ -1,4 +1,5 @@
 import math
+import random
 
 import numpy as np
 import pytest
@@ -6,8 +7,8 @@ import torch
 from pytest import approx
 
 from mask_transformer_plugin.data.prepared import PreparedFolder
+from mask_transformer_plugin.scoring.language_model import StyleLanguageModel
 from mask_transformer_plugin.scoring.protocols import CandidateScores
-from mask_transformer_plugin.scoring.ranker import StyleLanguageModel
 from mask_transformer_plugin.scoring.ranker_training import calibration_weights
 from mask_transformer_plugin.search.candidates import Candidate
 
@@ -23,6 +24,25 @@ def test_the_language_model_is_a_distribution_over_the_next_word_and_ignores_pad
     assert after_a_word[:, 1].exp().sum().item() == approx(1)
     assert after_a_word[0].tolist() == approx([*model(torch.tensor([[3]]), style)[0].tolist(), 0], abs=1e-6)
     assert not torch.allclose(model(torch.tensor([[3]]), style), model(torch.tensor([[3]]), style - 1))
+
+
+@pytest.mark.parametrize(("vocabulary", "count"), [(4, 300), (3000, 40), (5, 1)])
+def test_reading_each_prefix_once_gives_what_reading_each_sentence_does(vocabulary, count):
+    model, rng = StyleLanguageModel(vocabulary, num_styles=3, dim=8).eval(), random.Random(0)
+    sentences = [rng.choices(range(1, vocabulary), k=rng.randint(1, 6)) for _ in range(count)]
+    for ids, table in zip(sentences, model.in_every_style(sentences), strict=True):
+        assert table == approx(model(torch.tensor([ids] * 3), torch.arange(3)).detach().numpy(), abs=1e-5)
+
+
+def test_a_text_is_read_once_while_the_ranker_remembers_and_afresh_afterwards(ranker, monkeypatch):
+    soup, empty, evidence, read = Candidate("soup", ("soup",)), Candidate("", ()), ranker.evidence, []
+    monkeypatch.setattr(ranker, "evidence", lambda sentences: read.append(sentences) or evidence(sentences))
+    with ranker.memo.remembering():
+        first, again = ranker.score([soup, soup])
+        assert ranker.score([empty, soup])[1] is first is again
+        ranker.score([soup])
+    ranker.score([soup])
+    assert read == [[soup.keys], [()], [soup.keys]]
 
 
 def test_the_ranker_knows_style_and_word_order(ranker):

@@ -56,6 +56,8 @@ def test_on_a_gpu_the_editor_alone_trains_in_bf16(monkeypatch, has_bf16, objecti
     monkeypatch.setattr(torch, "autocast", lambda device, dtype, enabled: enabled and (device, dtype))
     chosen = devices.training_autocast(torch.device("cuda"), "bf16", bf16_on_gpu=objective.bf16_on_gpu)
     assert chosen == (("cuda", torch.bfloat16) if has_bf16 and wants_bf16 else False)
+    chosen = devices.training_autocast(torch.device("cuda"), "bf16", bf16_on_gpu=wants_bf16, amp=True)
+    assert chosen == ("cuda", torch.half)
 
 
 @pytest.mark.parametrize(

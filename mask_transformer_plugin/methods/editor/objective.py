@@ -38,19 +38,16 @@ def edit_loss(logits: Tensor, labels: Tensor) -> Tensor:
 
 class EditorCriterion(StyleTransferCriterion):
     def forward(self, model: Any, sample: Batch) -> tuple[Tensor, int, Log]:
+        count, steps, target = sample["nsentences"], sample["target"].size(1), sample["target"]
         # On a CPU, the gradient of torch's fused attention in bf16 would take a quarter of an update.
-        with sdpa_kernel(SDPBackend.MATH) if sample["tokens"].is_cpu else nullcontext():
-            return self._loss(model, sample)
-
-    def _loss(self, model: Any, sample: Batch) -> tuple[Tensor, int, Log]:
-        count, steps = sample["nsentences"], sample["target"].size(1)
-        states, styles, edits = model.read(sample["tokens"], sample["present"])
-        inputs = sample["previous"], states[:count], sample["present"][:count], sample["target_styles"]
-        if (vocabulary := sample.get("vocabulary")) is None:
-            logits, target = model(*inputs)[0], sample["target"]
-        else:
-            logits = model.logits_among(vocabulary, *inputs)
-            target = torch.searchsorted(vocabulary, sample["target"]).where(sample["target"] >= 0, IGNORED)
+        with sdpa_kernel(SDPBackend.MATH) if target.is_cpu else nullcontext():
+            states, styles, edits = model.read(sample["tokens"], sample["present"])
+            inputs = sample["previous"], states[:count], sample["present"][:count], sample["target_styles"]
+            if (vocabulary := sample.get("vocabulary")) is None:
+                logits = model(*inputs)[0]
+            else:
+                logits = model.logits_among(vocabulary, *inputs)
+                target = torch.searchsorted(vocabulary, target).where(target >= 0, IGNORED)
         rewriting = rewriting_loss(logits[:, -steps:], target, sample["is_new"])
         style = functional.cross_entropy(
             styles.float(), sample["styles"], ignore_index=IGNORED, reduction="sum"

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 
 from ...data.preprocessor import Analyser
 from ...editing.changes import Change, find_changes
@@ -25,13 +26,14 @@ from .scorer import Encoded, EncoderScorer, editor_features
 _TOKENS_PER_BATCH = 2048  # over all paths
 _COPY_COST = 4.0  # nats at strength 1, for copying a token that surely must change
 _REQUIRED_COST = 20.0  # for copying a word that the user wants changed
+_CLEAR_EDIT = 0.7  # without a token this likely to change, five in six greedy rewrites are not good enough
 _BEAM_UNDER_CONSTRAINTS = 5  # at least, so that some path is likely to meet them
 
 
 class EditorRewriter(Rewriter):
     longest_sentence = 64
     copies_unknown_words = True
-    guided_beam, good_enough = 4, 0.5
+    good_enough, fallback_beam = 0.55, 4
     characters_at_once = 16_000  # the encoder's states for these and their candidates take about 60 MB
 
     def __init__(self, network: EditorNetwork, analyser: Analyser) -> None:
@@ -77,10 +79,13 @@ class EditorRewriter(Rewriter):
         return found
 
     def quick_candidates(self, requests: Sequence[Request], options: SearchOptions) -> list[list[Candidate]]:
-        """Greedy ones. Constraints need a beam, which the full search would only repeat."""
-        free = [each for each in requests if not _is_constrained(each)]
-        found = iter(self(free, replace(options, beam=1, nbest=1)))
-        return [[] if _is_constrained(each) else next(found) for each in requests]
+        """Greedy ones, except where the full search would most likely only repeat the work."""
+        is_easy = [
+            not _is_constrained(each) and source.must_change(each.target).max() >= _CLEAR_EDIT
+            for each, source in zip(requests, self._encoder.score(requests), strict=True)
+        ]
+        found = iter(self(list(compress(requests, is_easy)), replace(options, beam=1, nbest=1)))
+        return [next(found) if easy else [] for easy in is_easy]
 
     @property
     def targets(self) -> list[str]:
@@ -100,7 +105,7 @@ class EditorRewriter(Rewriter):
         return found
 
     def batch(self) -> AbstractContextManager[None]:
-        return self._encoder.remembering()
+        return self._encoder.memo.remembering()
 
     def edits(self, request: Request, candidate: Candidate) -> list[Edit]:
         form, words = self._form_and_words(request)

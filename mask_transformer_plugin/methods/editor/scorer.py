@@ -1,7 +1,7 @@
 """Scoring with the editor's own encoder, and the features by which its candidates are judged."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from ...nn.batching import attention_mask, map_by_length, pad_tokens
+from ...scoring.memo import Memo
 from ...scoring.protocols import MeaningScorer, Text, log_odds
 from ...search.candidates import Candidate, Request
 from ...search.reranking import Cases, Features, squashed, wording_features
@@ -37,16 +38,7 @@ class EncoderScorer:
 
     def __init__(self, network: EditorNetwork) -> None:
         self._network = network
-        self._remembered: dict[tuple[int, ...], Encoded] | None = None
-
-    @contextmanager
-    def remembering(self) -> Iterator[None]:
-        """Inside, a text is read once, although each step of a transfer asks about it."""
-        self._remembered = {}
-        try:
-            yield
-        finally:
-            self._remembered = None
+        self.memo = Memo[tuple[int, ...], Encoded]()
 
     def score(self, texts: Sequence[Text]) -> list[Encoded]:
         tokens = self._network.tokens
@@ -54,10 +46,8 @@ class EncoderScorer:
 
     @torch.inference_mode()
     def read(self, rows: Sequence[Sequence[int]]) -> list[Encoded]:
-        known = {} if self._remembered is None else self._remembered
-        new = [row for row in dict.fromkeys(map(tuple, rows)) if row not in known]
-        known.update(zip(new, map_by_length(self._read_batch, new, _TOKENS_PER_BATCH), strict=True))
-        return [known[tuple(row)] for row in rows]
+        read = partial(map_by_length, self._read_batch, max_tokens=_TOKENS_PER_BATCH)
+        return self.memo.answers(list(map(tuple, rows)), read)
 
     def _read_batch(self, rows: list[tuple[int, ...]]) -> Iterator[Encoded]:
         network, first = self._network, len(self._network.tokens.opening)

@@ -57,7 +57,7 @@ def test_an_update_asks_for_bf16_on_a_gpu(backbone, pairs, monkeypatch):
     monkeypatch.setattr("mask_transformer_plugin.tasks.masked_style_transfer.training_autocast", autocast)
     trainer, batches = build_trainer(PREPARED, model=[*EDITOR, "--backbone", backbone(), "--pairs", pairs])
     trainer.train_step([next(batches)])
-    assert autocast.call_args.kwargs == {"bf16_on_gpu": True}
+    assert autocast.call_args.kwargs == {"bf16_on_gpu": True, "amp": False}
 
 
 def test_two_processes_stay_identical_when_one_has_no_last_batch(backbone, tmp_path):

@@ -4,6 +4,7 @@ import json
 import math
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from tiny_editor import STORED_EDITOR, STYLES
 
@@ -181,9 +182,13 @@ def test_another_engine_is_refused():
 
 
 @pytest.mark.parametrize(
-    ("options", "beams"), [({}, [1, 4]), ({"strength": 1}, [4]), ({"keep": ["soup"]}, [5])]
+    ("options", "must_change", "beams"),
+    [({}, 0.71, [1, 4]), ({}, 0.69, [4]), ({"strength": 1}, 0.9, [5]), ({"keep": ["soup"]}, 0.9, [5])],
 )
-def test_the_beams_of_guided_decoding(scripted, monkeypatch, options, beams):
+def test_the_beams_of_guided_decoding(scripted, monkeypatch, options, must_change, beams):
+    monkeypatch.setattr(
+        rewriting.Encoded, "must_change", lambda self, style: np.linspace(0, must_change, len(self.edits))
+    )
     monkeypatch.setattr(rewriting.EditorRewriter, "good_enough", 2)
     scripted("The soup was cold.", "The soup was hot.", decoding="guided", **options)
     assert [beam for _, _, beam, _ in scripted.calls] == beams
