@@ -50,7 +50,7 @@ class StyleLanguageModel(nn.Module):
 
         A sentence's candidates begin alike, so each distinct prefix is read only once.
         """
-        order, found = sorted(range(len(sentences)), key=sentences.__getitem__), {}
+        order, found = sorted(range(len(sentences)), key=lambda at: tuple(sentences[at])), {}
         for start in range(0, len(order), _SENTENCES_AT_ONCE):
             places = order[start : start + _SENTENCES_AT_ONCE]
             framed = pad_tokens([[BOUNDARY, *sentences[at], BOUNDARY] for at in places], BOUNDARY)
@@ -62,21 +62,21 @@ class StyleLanguageModel(nn.Module):
     @torch.autocast("cpu", enabled=False)
     def _along_prefixes(self, framed: Tensor) -> Tensor:
         """Sorted sentences between boundaries [batch, words + 2] -> [batch, words + 1, styles]."""
-        lstm, styles = self.lstm, self.styles.weight
+        (of_input, of_hidden, *biases), styles = self.lstm.parameters(), self.styles.weight
         # Whether a row's prefix up to each place differs from that of the row above.
         is_new = functional.pad(framed[1:].ne(framed[:-1]).cummax(dim=1).values, (0, 0, 1, 0), value=True)
         is_read = functional.pad(framed[:, 1:-1].ne(BOUNDARY), (1, 0), value=True)
         # The input's share of the gates is a sum of the word's and the style's.
         ids, words = framed.unique(return_inverse=True)
-        by_word = functional.linear(self.words(ids), lstm.weight_ih_l0, lstm.bias_ih_l0).unsqueeze(1)
-        by_style = functional.linear(styles, lstm.weight_ih_l0, lstm.bias_hh_l0)  # [styles, 4 * dim]
-        hidden = cell = styles.new_zeros(1, len(styles), lstm.hidden_size)  # [prefixes, styles, dim]
+        by_word = functional.linear(self.words(ids), of_input).unsqueeze(1)
+        by_style = functional.linear(styles, of_input, torch.add(*biases))  # [styles, 4 * dim]
+        hidden = cell = styles.new_zeros(1, len(styles), self.lstm.hidden_size)  # [prefixes, styles, dim]
         prefixes = torch.zeros_like(framed[:, 0])  # each row's, in those
         states = []
         for at in range(is_read.size(1)):
             is_first = is_new[:, at] & is_read[:, at]
             parents, own = prefixes[is_first].unique_consecutive(return_inverse=True)
-            gates = functional.linear(hidden[parents], lstm.weight_hh_l0).add_(by_style)[own]
+            gates = functional.linear(hidden[parents], of_hidden).add_(by_style)[own]
             entering, staying, new, leaving = gates.add_(by_word[words[is_first, at]]).chunk(4, dim=2)
             cell = (cell[parents[own]] * staying.sigmoid_()).addcmul_(entering.sigmoid_(), new.tanh_())
             hidden, prefixes = cell.tanh().mul_(leaving.sigmoid_()), is_first.cumsum(0) - 1

@@ -48,7 +48,7 @@ def masked_sentence(request: Request, masks: MaskSet, subwords: Subwords) -> Sen
 
 
 class MaskFillingRewriter(Rewriter):
-    good_enough, fallback_beam = 0.3, 3
+    good_enough = 0.3
     characters_at_once = 250_000
 
     def __init__(self, preprocessor: Preprocessor) -> None:

@@ -1,3 +1,6 @@
+import math
+import random
+
 import pytest
 
 from mask_transformer_plugin.scoring.substitutions import (
@@ -5,6 +8,9 @@ from mask_transformer_plugin.scoring.substitutions import (
     load_substitutions,
     save_substitutions,
 )
+from mask_transformer_plugin.search.candidates import Request
+from mask_transformer_plugin.search.substitution import substitute
+from mask_transformer_plugin.text.words import split_words
 
 PAIRS = [
     ("the soup was cold", "the soup was hot"),
@@ -41,3 +47,31 @@ def test_a_stored_table_gives_the_same_edits(table, tmp_path):
     save_substitutions({(0, 1): table}, tmp_path / "table")
     keys = ("a", "cold", "day")
     assert load_substitutions(tmp_path / "table")[0, 1].substitutions(keys) == table.substitutions(keys) != []
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_likeliest_rewrites_are_those_that_trying_every_set_of_edits_finds(seed):
+    rng, keys = random.Random(seed), tuple("abcde")
+    replacements = {
+        f"\t{' '.join(keys[first : first + length])}\t": {
+            f"{letter}{keys[first] * length}": rng.random() for letter in "uvwxyz"
+        }
+        for length in (1, 2)
+        for first in range(len(keys) + 1 - length)
+    }
+    table = SubstitutionTable(replacements, {key: (rng.randrange(10), 10) for key in keys}, {})
+
+    def chances(at):
+        """Of every way to go on from a word, before which no edit ends."""
+        if at >= len(keys):
+            return [1.0]
+        found = [(1 - table.must_change(keys[at])) * rest for rest in chances(at + 1)]
+        for edit in (each for each in table.substitutions(keys) if each.first == at):
+            staying = math.prod(1 - table.must_change(key) for key in keys[edit.last : edit.last + 1])
+            found += [edit.chance * staying * rest for rest in chances(edit.last + 1)]
+        return found
+
+    text = " ".join(keys)
+    found = substitute(Request(text, split_words(text), text, keys, 0, 1, None), table, 4)
+    edited = sorted(chances(0)[1:], reverse=True)  # the first leaves every word
+    assert [math.exp(each.score) for each in found] == pytest.approx(edited[:4])
