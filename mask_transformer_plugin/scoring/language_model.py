@@ -1,6 +1,7 @@
 """The ranker's language model of each style."""
 
 from collections.abc import Sequence
+from itertools import accumulate, groupby
 
 import numpy as np
 import torch
@@ -13,7 +14,7 @@ from ..nn.batching import pad_tokens
 BOUNDARY = PADDING  # opens and ends a sentence
 # Ids are in order of frequency, so the commonest words cost little and the rest are seldom needed.
 _CUTOFFS = (400, 2500, 12_000)
-_SENTENCES_AT_ONCE = 256  # so that a step's gates stay in the CPU's cache
+_WORDS_AT_ONCE = 3072  # bounds the memory for their logits
 
 
 class StyleLanguageModel(nn.Module):
@@ -51,10 +52,11 @@ class StyleLanguageModel(nn.Module):
         A sentence's candidates begin alike, so each distinct prefix is read only once.
         """
         order, found = sorted(range(len(sentences)), key=lambda at: tuple(sentences[at])), {}
-        for start in range(0, len(order), _SENTENCES_AT_ONCE):
-            places = order[start : start + _SENTENCES_AT_ONCE]
+        ends = dict(zip(order, accumulate(len(sentences[at]) for at in order), strict=True))
+        for _, batch in groupby(order, lambda at: ends[at] // _WORDS_AT_ONCE):
+            places = list(batch)
             framed = pad_tokens([[BOUNDARY, *sentences[at], BOUNDARY] for at in places], BOUNDARY)
-            tables = self._along_prefixes(framed.to(self.words.weight.device)).cpu().numpy()
+            tables = self._along_prefixes(framed.to(self.words.weight.device)).float().cpu().numpy()
             for at, table in zip(places, tables, strict=True):
                 found[at] = table[: len(sentences[at]) + 1].T.copy()
         return [found[at] for at in range(len(sentences))]

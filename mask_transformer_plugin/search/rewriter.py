@@ -22,7 +22,10 @@ class Reranker(Protocol):
     def __call__(
         self, requests: Sequence[Request], candidates: Sequence[Sequence[Candidate]], options: SearchOptions
     ) -> list[list[Candidate]]:
-        """Each request's candidates, best first. Some may be dropped."""
+        """Each request's candidates, best first. Some may be dropped.
+
+        If it gives them a quality, that is their order at the default strength.
+        """
 
 
 class Rewriter(Protocol):

@@ -26,12 +26,19 @@ def test_the_language_model_is_a_distribution_over_the_next_word_and_ignores_pad
     assert not torch.allclose(model(torch.tensor([[3]]), style), model(torch.tensor([[3]]), style - 1))
 
 
-@pytest.mark.parametrize(("vocabulary", "count"), [(4, 300), (3000, 40), (5, 1)])
+@pytest.mark.parametrize(("vocabulary", "count"), [(4, 1000), (3000, 40), (5, 1)])
 def test_reading_each_prefix_once_gives_what_reading_each_sentence_does(vocabulary, count):
     model, rng = StyleLanguageModel(vocabulary, num_styles=3, dim=8).eval(), random.Random(0)
     sentences = [rng.choices(range(1, vocabulary), k=rng.randint(1, 6)) for _ in range(count)]
     for ids, table in zip(sentences, model.in_every_style(sentences), strict=True):
         assert table == approx(model(torch.tensor([ids] * 3), torch.arange(3)).detach().numpy(), abs=1e-5)
+
+
+def test_long_sentences_are_read_in_smaller_batches():
+    model, rng, rows = StyleLanguageModel(50, num_styles=2, dim=8).eval(), random.Random(0), []
+    model.output.register_forward_pre_hook(lambda layer, inputs: rows.append(len(inputs[0])))
+    model.in_every_style([rng.choices(range(1, 50), k=100) for _ in range(200)])
+    assert max(rows) < 2 * 3300 < sum(rows)
 
 
 def test_a_text_is_read_once_while_the_ranker_remembers_and_afresh_afterwards(ranker, monkeypatch):

@@ -59,16 +59,19 @@ def test_the_likeliest_rewrites_are_those_that_trying_every_set_of_edits_finds(s
         for length in (1, 2)
         for first in range(len(keys) + 1 - length)
     }
+    replacements |= {f"{key}\t\t": {f"after{key}": rng.random()} for key in keys}
+    replacements["\tc\t"][""] = rng.random()
     table = SubstitutionTable(replacements, {key: (rng.randrange(10), 10) for key in keys}, {})
+    edits, staying = table.substitutions(keys), [*(1 - table.must_change(key) for key in keys), 1]
+    assert len(edits) == 9 * 6 + 5 + 1
 
     def chances(at):
         """Of every way to go on from a word, before which no edit ends."""
-        if at >= len(keys):
+        if at > len(keys):
             return [1.0]
-        found = [(1 - table.must_change(keys[at])) * rest for rest in chances(at + 1)]
-        for edit in (each for each in table.substitutions(keys) if each.first == at):
-            staying = math.prod(1 - table.must_change(key) for key in keys[edit.last : edit.last + 1])
-            found += [edit.chance * staying * rest for rest in chances(edit.last + 1)]
+        found = [staying[at] * rest for rest in chances(at + 1)]
+        for edit in (each for each in edits if each.first == at):
+            found += [edit.chance * staying[edit.last] * rest for rest in chances(edit.last + 1)]
         return found
 
     text = " ".join(keys)
