@@ -2,6 +2,7 @@
 
 import inspect
 import math
+import warnings
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -201,7 +202,9 @@ class Editor(BaseFairseqModel):
     def merge_adapter(self) -> None:
         """Fold it into the backbone, which then runs faster and can be saved whole."""
         if self._tuners:
-            self._tuners.pop().merge_and_unload()
+            with warnings.catch_warnings():  # Flan-T5's never were tied, though its config says so
+                warnings.filterwarnings("ignore", "Input and output embeddings are no longer tied")
+                self._tuners.pop().merge_and_unload()
             self.backbone.requires_grad_(False)
 
     def start_from(self, folder: Path) -> None:

@@ -98,6 +98,16 @@ def test_the_criterion_sums_its_three_losses(backbone, kind):
     assert loss.item() == pytest.approx(rewriting + (2 * 2 + 2 * 3 + 5) * math.log(2), rel=1e-4)
 
 
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_an_adapter_merges_quietly_into_a_backbone_with_an_output_layer_of_its_own(backbone):
+    network = random_editor(backbone("t5"))
+    head = network.backbone.get_output_embeddings()
+    head.weight = torch.nn.Parameter(head.weight.flip(0), requires_grad=False)
+    before = log_probability(network, [10, 11], [12, 13], 1)
+    network.merge_adapter()
+    assert log_probability(network, [10, 11], [12, 13], 1) == pytest.approx(before, abs=1e-3)
+
+
 def test_the_criterion_gives_a_32_bit_loss_under_bf16(backbone):
     network, seen = random_editor(backbone()), set()
     network.backbone.get_encoder().layers[0].fc1.base_layer.register_forward_hook(
