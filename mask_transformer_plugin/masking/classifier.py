@@ -26,7 +26,8 @@ Answer = TypeVar("Answer")
 
 
 class Reading(NamedTuple):
-    probabilities: list[float]  # of each style
+    logits: list[float]  # of each style
+    probabilities: list[float]
     attention: list[float]  # on each word, summing to 1
 
 
@@ -104,11 +105,11 @@ class AttentionClassifier(nn.Module):
 
     def _read_batch(self, sentences: list[Sequence[str]]) -> Iterator[Reading]:
         logits, attention = self(self.encode(sentences))
-        rows = zip(sentences, logits.float().softmax(dim=-1).tolist(), attention.tolist(), strict=True)
-        return (Reading(probabilities, weights[: len(keys)]) for keys, probabilities, weights in rows)
+        weights = (own[: len(keys)] for keys, own in zip(sentences, attention.tolist(), strict=True))
+        return map(Reading, logits.tolist(), logits.float().softmax(dim=-1).tolist(), weights)
 
     def predict(self, sentences: Sequence[Sequence[str]]) -> list[int]:
-        return [chances.index(max(chances)) for chances, _ in self.read(sentences)]
+        return [chances.index(max(chances)) for _, chances, _ in self.read(sentences)]
 
     def save(self, path: Path, *, half: bool = False) -> None:
         torch.save({"arguments": self._arguments, "weights": stored_weights(self, half=half)}, path)

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..masking.classifier import UNKNOWN, AttentionClassifier, in_lstm_batches
+from ..masking.classifier import UNKNOWN, AttentionClassifier
 from ..nn.weights import read_weights, stored_weights
 from .language import LanguageCheck
 from .language_model import StyleLanguageModel
@@ -57,14 +57,9 @@ class Ranker(nn.Module):
         `words` and `attention`, as in `CandidateScores`.
         """
         words = self.language_model.in_every_style(list(map(self.classifier.word_ids, sentences)))
-        by_classifier, attention = zip(*in_lstm_batches(self._classify, sentences), strict=True)
-        logits = np.stack([by_classifier, [each.sum(axis=1) for each in words]], axis=2)
-        return torch.from_numpy(logits).to(self.counts.device), words, list(attention)
-
-    def _classify(self, sentences: list[Sequence[str]]) -> list[tuple[np.ndarray, list[float]]]:
-        logits, attention = self.classifier(self.classifier.encode(sentences))
-        rows = zip(sentences, logits.float().cpu().numpy(), attention.tolist(), strict=True)
-        return [(own, weights[: len(keys)]) for keys, own, weights in rows]
+        readings = self.classifier.read(sentences)
+        logits = np.stack([[each.logits for each in readings], [each.sum(axis=1) for each in words]], axis=2)
+        return torch.from_numpy(logits).to(self.calibration), words, [each.attention for each in readings]
 
     def knows(self, key: str) -> bool:
         return self.classifier.word_id(key) != UNKNOWN

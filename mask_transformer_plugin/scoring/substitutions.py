@@ -9,18 +9,19 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from difflib import SequenceMatcher
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from .protocols import Keys
 
-CASES_AT_ONCE = 4096  # pairs of sentences whose differences are remembered
 _LONGEST_EDIT = 4  # words on either side, without their context
 _CONTEXTS = ((0, 0), (1, 0), (0, 1), (1, 1))  # unchanged words before and after an edit
 _UNSEEN = 1.0  # occurrences added to each phrase, so that one example proves little
 _EDGE = "\n"  # the word before and after a sentence
 _MOST_REPLACEMENTS = 6  # of a phrase
+
+Differences = list[tuple[int, int, Keys]]  # where each changed span starts and ends, and its new words
 
 
 class Substitution(NamedTuple):
@@ -30,10 +31,9 @@ class Substitution(NamedTuple):
     chance: float
 
 
-@lru_cache(maxsize=CASES_AT_ONCE)  # several features ask for them
-def differences(source: Keys, output: Keys) -> tuple[tuple[int, int, Keys], ...]:
+def differences(source: Keys, output: Keys) -> Differences:
     opcodes = SequenceMatcher(None, source, output, autojunk=False).get_opcodes()
-    return tuple((a, b, output[c:d]) for kind, a, b, c, d in opcodes if kind != "equal")
+    return [(a, b, output[c:d]) for kind, a, b, c, d in opcodes if kind != "equal"]
 
 
 def _phrases(keys: Keys, first: int, last: int) -> Iterator[str]:

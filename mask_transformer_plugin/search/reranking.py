@@ -15,7 +15,7 @@ from operator import eq
 import numpy as np
 
 from ..scoring.protocols import CandidateScores, Keys, MeaningScorer, Scorers
-from ..scoring.substitutions import differences
+from ..scoring.substitutions import Differences, differences
 from ..text.words import is_symbol
 from .candidates import Candidate, Request
 from .objective import FeatureTable, residual_style
@@ -91,20 +91,27 @@ def repeated_words(source: Sequence[str], output: Sequence[str]) -> int:
     return sum(count > max(1, before[key]) and not is_symbol(key) for key, count in Counter(output).items())
 
 
-def wording_features(cases: Cases, meaning: MeaningScorer) -> list[Features]:
-    """What comparing each candidate's words with its source's shows."""
+def differences_in(cases: Cases) -> list[Differences]:
+    return [differences(request.keys, candidate.keys) for request, candidate in cases]
+
+
+def wording_features(
+    cases: Cases, meaning: MeaningScorer, edits: Sequence[Differences] = ()
+) -> list[Features]:
+    """What comparing each candidate's words with its source's shows. `edits` saves aligning them again."""
     overlaps = meaning.compare([request for request, _ in cases], [candidate for _, candidate in cases])
+    rows = zip(cases, edits or differences_in(cases), overlaps, strict=True)
     return [
-        _counts(request.keys, candidate.keys) | {"overlap": overlap}
-        for (request, candidate), overlap in zip(cases, overlaps, strict=True)
+        _counts(request.keys, candidate.keys, own) | {"overlap": overlap}
+        for (request, candidate), own, overlap in rows
     ]
 
 
-def _counts(source: Keys, output: Keys) -> Features:
+def _counts(source: Keys, output: Keys, edits: Differences) -> Features:
     raw = {
         "words_lost": len(set(source).difference(output)),
         "words_added": len(set(output).difference(source)),
-        "edits": len(differences(source, output)),
+        "edits": len(edits),
         "length": len(source),
         "repetitions": max(0, repetitions(output) - repetitions(source)),
         "repeated_words": repeated_words(source, output),
@@ -112,7 +119,7 @@ def _counts(source: Keys, output: Keys) -> Features:
     return {name: squashed(value) for name, value in raw.items()}
 
 
-def corpus_features(cases: Cases, scorers: Scorers) -> list[Features]:
+def corpus_features(cases: Cases, scorers: Scorers, edits: Sequence[Differences] = ()) -> list[Features]:
     """Those of the wording, and what the corpus's own language model and word counts say."""
     requests, candidates = [request for request, _ in cases], [candidate for _, candidate in cases]
     texts: list[Request | Candidate] = [*requests, *candidates]
@@ -122,7 +129,7 @@ def corpus_features(cases: Cases, scorers: Scorers) -> list[Features]:
     tables = cache(partial(FeatureTable, scorers.statistics))
     return [
         _features(requests[at], candidates[at], scores[at], scores[len(cases) + at], tables) | wording
-        for at, wording in enumerate(wording_features(cases, scorers.meaning))
+        for at, wording in enumerate(wording_features(cases, scorers.meaning, edits))
     ]
 
 

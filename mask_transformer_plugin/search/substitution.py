@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from operator import attrgetter
 
 from ..scoring.protocols import Scorers
-from ..scoring.substitutions import CASES_AT_ONCE, Substitution, Substitutions, SubstitutionTable, differences
+from ..scoring.substitutions import Substitution, Substitutions, SubstitutionTable
 from ..text.words import join_words, word_keys
 from .candidates import Candidate, MaskSet, Request
-from .reranking import Cases, Features, corpus_features, squashed
+from .reranking import Cases, Features, corpus_features, differences_in, squashed
 
 _UNSEEN_CHANCE = 0.002  # of an edit that is not in the table
 
@@ -17,19 +17,19 @@ _Path = tuple[float, tuple[Substitution, ...]]  # its log-probability, and its e
 
 def substitute(request: Request, table: SubstitutionTable, count: int) -> list[Candidate]:
     """The likeliest outputs if each word either stays or is in an edit, and no two edits touch."""
-    keys, allowed, kept = request.keys, _allowed(request, table), 2 * count
+    keys, allowed, beam = request.keys, _allowed(request, table), 2 * count
     # paths[at] have dealt with the words before `at`, of which the last stays.
     paths: list[list[_Path]] = [[(0.0, ())], *([] for _ in range(len(keys) + 1))]
     staying = [*(math.log1p(-table.must_change(key)) for key in keys), 0.0]
     for at in range(len(keys) + 1):
-        best = sorted(paths[at], reverse=True)[:kept]
+        best = sorted(paths[at], reverse=True)[:beam]
         paths[at + 1] += [(score + staying[at], edits) for score, edits in best]
         for last, own in allowed[at].items():
             # The i-th path with the j-th edit is behind i * j - 1 others that end at the same word.
             paths[last + 1] += [
                 (score + math.log(each.chance) + staying[last], (*edits, each))
-                for rank, each in enumerate(own[:kept], 1)
-                for score, edits in best[: kept // rank]
+                for rank, each in enumerate(own[:beam], 1)
+                for score, edits in best[: beam // rank]
             ]
     distinct: dict[tuple[str, ...], Candidate] = {}
     for score, edits in sorted(paths[-1], reverse=True):
@@ -64,14 +64,10 @@ def _applied(request: Request, edits: Sequence[Substitution], score: float) -> C
 
 def taught_features(cases: Cases, scorers: Scorers, tables: Substitutions) -> list[Features]:
     """The corpus's features, and what the table says of the edits and of the words that stay."""
-    parts = (cases[start : start + CASES_AT_ONCE] for start in range(0, len(cases), CASES_AT_ONCE))
-    return [features for part in parts for features in _taught_features(part, scorers, tables)]
-
-
-def _taught_features(cases: Cases, scorers: Scorers, tables: Substitutions) -> list[Features]:
-    found = corpus_features(cases, scorers)
-    for features, (request, candidate) in zip(found, cases, strict=True):
-        table, edits = tables[request.source, request.target], differences(request.keys, candidate.keys)
+    aligned = differences_in(cases)
+    found = corpus_features(cases, scorers, aligned)
+    for features, (request, candidate), edits in zip(found, cases, aligned, strict=True):
+        table = tables[request.source, request.target]
         chances = [math.log(table.chance_of(request.keys, *each) + _UNSEEN_CHANCE) for each in edits]
         lost = [table.must_change(key) for first, last, _ in edits for key in request.keys[first:last]]
         # Words that are written may call for a change themselves.

@@ -38,7 +38,8 @@ def training_loss(
     """`autocast` is for weights in 32 bits. Under --amp and --fp16, fairseq skips an overflow."""
     if isinstance(optimizer, FP16Optimizer | MemoryEfficientFP16Optimizer):
         return step()
-    with autocast(amp=(amp := isinstance(optimizer, AMPOptimizer))):
+    amp = isinstance(optimizer, AMPOptimizer)
+    with autocast(amp=amp):
         loss, sample_size, log = step()
     if not amp:
         check_finite("the loss", [loss])

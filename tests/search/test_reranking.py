@@ -24,11 +24,15 @@ def test_acceptance_is_the_product_of_three_logistic_regressions():
     assert log_acceptance(features | {"a": -1000}, weights) == pytest.approx(-2000 + math.log(3 / 8))
 
 
-@pytest.mark.parametrize(("strength", "order"), [(0.5, ["safe", "bold"]), (0.75, ["bold", "safe"])])
+@pytest.mark.parametrize(
+    ("strength", "order"),
+    [(0.5, ["safe", "bold"]), (0.55, ["safe", "bold"]), (0.56, ["bold", "safe"]), (0.75, ["bold", "safe"])],
+)
 def test_strength_weighs_style_in_the_order_but_not_in_the_quality(monkeypatch, strength, order):
     weights = {"style": {"a": 1.0}, "meaning": {"b": 1.0}, "fluency": {"bias": 0.0}}
     monkeypatch.setattr("mask_transformer_plugin.search.reranking.fitted_weights", lambda kind: weights)
     # The chances of style and of meaning are 3/4 and 1/2, against 1/2 and 4/5.
+    # They tie at a strength of 0.553.
     features = [{"a": math.log(3), "b": 0}, {"a": 0, "b": math.log(4)}]
     candidates = [Candidate("bold", ()), Candidate("safe", ())]
     estimator = AcceptanceEstimator(lambda cases: features, "masked")

@@ -202,7 +202,7 @@ class Editor(BaseFairseqModel):
     def merge_adapter(self) -> None:
         """Fold it into the backbone, which then runs faster and can be saved whole."""
         if self._tuners:
-            with warnings.catch_warnings():  # Flan-T5's never were tied, though its config says so
+            with warnings.catch_warnings():  # Flan-T5's embeddings were never tied, despite its config
                 warnings.filterwarnings("ignore", "Input and output embeddings are no longer tied")
                 self._tuners.pop().merge_and_unload()
             self.backbone.requires_grad_(False)
